@@ -65,7 +65,7 @@ func (m *Bringup) base(provider string) *dagger.Container {
 func (m *Bringup) container(j job.Job, source, features *dagger.Directory) *dagger.Container {
 	c := m.base(j.Provider).
 		WithMountedFile("/usr/local/bin/bringup", m.program()).
-		WithMountedDirectory(job.SourceDir, m.repository(source)).
+		WithMountedDirectory(job.SourceDir, repository(source)).
 		WithWorkdir(job.SourceDir).
 		WithDirectory(job.ReportDir, dag.Directory())
 	if j.Launched() {

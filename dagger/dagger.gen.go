@@ -61,13 +61,11 @@ func convertSlice[I any, O any](in []I, f func(I) O) []O {
 
 func (r Bringup) MarshalJSON() ([]byte, error) {
 	var concrete struct {
-		Workspace *dagger.Workspace
 		Code      *dagger.Directory
 		Binary    *dagger.File
 		GoProxy   string
 		Variables []Variable
 	}
-	concrete.Workspace = r.Workspace
 	concrete.Code = r.Code
 	concrete.Binary = r.Binary
 	concrete.GoProxy = r.GoProxy
@@ -77,7 +75,6 @@ func (r Bringup) MarshalJSON() ([]byte, error) {
 
 func (r *Bringup) UnmarshalJSON(bs []byte) error {
 	var concrete struct {
-		Workspace *dagger.Workspace
 		Code      *dagger.Directory
 		Binary    *dagger.File
 		GoProxy   string
@@ -87,7 +84,6 @@ func (r *Bringup) UnmarshalJSON(bs []byte) error {
 	if err != nil {
 		return err
 	}
-	r.Workspace = concrete.Workspace
 	r.Code = concrete.Code
 	r.Binary = concrete.Binary
 	r.GoProxy = concrete.GoProxy
@@ -850,13 +846,6 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 			if err != nil {
 				panic(fmt.Errorf("%s: %w", "failed to unmarshal parent object", err))
 			}
-			var workspace *dagger.Workspace
-			if inputArgs["workspace"] != nil {
-				err = json.Unmarshal([]byte(inputArgs["workspace"]), &workspace)
-				if err != nil {
-					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg workspace", err))
-				}
-			}
 			var code *dagger.Directory
 			if inputArgs["code"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["code"]), &code)
@@ -878,7 +867,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg goProxy", err))
 				}
 			}
-			return New(workspace, code, binary, goProxy), nil
+			return New(code, binary, goProxy), nil
 		default:
 			return nil, fmt.Errorf("unknown function %s", fnName)
 		}

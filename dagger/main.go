@@ -10,8 +10,6 @@ import (
 // Bringup is the command, and the environment that it runs in.
 type Bringup struct {
 	// +private
-	Workspace *dagger.Workspace
-	// +private
 	Code *dagger.Directory
 	// +private
 	Binary *dagger.File
@@ -30,7 +28,6 @@ type Variable struct {
 
 // New chooses which bringup runs.
 func New(
-	workspace *dagger.Workspace,
 	// The source of bringup itself, by default this module's own
 	// +defaultPath="/"
 	// +ignore=["*", "!go.mod", "!go.sum", "!cmd", "!internal", "!kustomize", "**/*_test.go", "**/testdata"]
@@ -42,7 +39,7 @@ func New(
 	// +optional
 	goProxy string,
 ) *Bringup {
-	return &Bringup{Workspace: workspace, Code: code, Binary: binary, GoProxy: goProxy}
+	return &Bringup{Code: code, Binary: binary, GoProxy: goProxy}
 }
 
 // WithVariable sets an environment variable for bringup, such as BRINGUP_SKIP_TAGS or TF_VAR_region.
@@ -75,9 +72,10 @@ func (m *Bringup) WithAws( //nolint:revive // Dagger spells the function's name 
 
 // repository defaults to the caller's folder. A default path would name this module's own repository,
 // and a call from another one would pass on the bundled fleet.
-func (m *Bringup) repository(source *dagger.Directory) *dagger.Directory {
+// The workspace is no argument or field: it differs on each call, so a run's export and its assert would be two runs.
+func repository(source *dagger.Directory) *dagger.Directory {
 	if source != nil {
 		return source
 	}
-	return m.Workspace.Directory(".")
+	return dag.CurrentWorkspace().Directory(".")
 }
