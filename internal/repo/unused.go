@@ -62,8 +62,9 @@ func (r *reader) forgotten(s *source, file string, named func() map[string]bool)
 }
 
 var (
+	pathKeys = []string{"path", "value", "chart"}
 	// pathField finds spec.path in Kustomizations and in their templates and patches, which may not be valid YAML.
-	pathField = regexp.MustCompile(`(?m)^[^#\n]*\b(?:path|value|chart)"?: *["']?([^\s"',}]+)`)
+	pathField = regexp.MustCompile(`(?m)^[^#\n]*\b(?:` + strings.Join(pathKeys, "|") + `)"?: *["']?([^\s"',}]+)`)
 	// templated matches a path from the part on that a variable or an input decides.
 	templated = regexp.MustCompile(`[^/]*(\$\{|<<).*`)
 )
@@ -77,7 +78,7 @@ func (r *reader) namedPaths(s *source) map[string]bool {
 				continue
 			}
 			for line := range bytes.Lines(f.Data) {
-				if !bytes.Contains(line, []byte("/")) {
+				if !bytes.Contains(line, []byte("/")) || !slices.ContainsFunc(pathKeys, func(key string) bool { return bytes.Contains(line, []byte(key)) }) {
 					continue
 				}
 				if match := pathField.FindSubmatch(line); match != nil {

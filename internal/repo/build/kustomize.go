@@ -7,27 +7,15 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/resource"
 	kustypes "sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/openapi"
 
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
-
-// Kustomize keeps its OpenAPI schema in a global. Flux reloads it for each build, which costs more than most builds.
-// Here builds share one copy, and one that brings its own schema runs alone.
-var (
-	schemaLock sync.RWMutex
-	loadSchema = sync.OnceFunc(func() { openapi.Schema() })
-)
-
-// Prepare loads what every build needs. Calling it early, in the background, saves time.
-func Prepare() { loadSchema() }
 
 func (v *view) kustomize(dir string, k *kustypes.Kustomization) ([]Object, error) {
 	keepOrigin := slices.Contains(k.BuildMetadata, kustypes.OriginAnnotations)
@@ -46,7 +34,7 @@ func (v *view) kustomize(dir string, k *kustypes.Kustomization) ([]Object, error
 	if len(k.OpenAPI) > 0 || v.ownSchema {
 		schemaLock.Lock()
 		defer schemaLock.Unlock()
-		defer func() { openapi.ResetOpenAPI(); openapi.Schema() }()
+		defer resetSchema()
 	} else {
 		schemaLock.RLock()
 		defer schemaLock.RUnlock()

@@ -206,7 +206,9 @@ func (s *Source) Listed() map[string]bool {
 			roots, _ := manifest.Parse(f.Data)
 			for _, root := range roots {
 				for _, ref := range references(root) {
-					listed[path.Join(dir, ref.path)] = true
+					if !ref.inline() {
+						listed[path.Join(dir, ref.path)] = true
+					}
 				}
 			}
 		}
