@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -82,7 +81,7 @@ func (a *assessor) object(unit *timeline.Unit, id object.ID) (healthy bool) {
 func (a *assessor) awaitedUnit(unit *timeline.Unit, id object.ID) bool {
 	other := a.Units[id]
 	switch {
-	case a.Ready(other) || slices.Contains(a.Repository.Idle(), id):
+	case a.Ready(other) || a.Repository.IsIdle(id):
 		return true
 	case other == nil && a.waits[id] == nil:
 		a.unhealthy(unit, id, Health{Message: notFound})

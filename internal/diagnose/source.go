@@ -92,9 +92,11 @@ func (a *assessor) missingSource(unit *timeline.Unit, trail []object.ID) {
 func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure metav1.Condition) {
 	id := trail[len(trail)-1]
 	source := a.Sources[id]
-	if release := a.releaseOf(id); release != nil && !unit.ID.Is(object.HelmRelease) {
-		a.waits[unit.ID] = append(a.waits[unit.ID], release.ID)
-		unit = release
+	if !unit.ID.Is(object.HelmRelease) {
+		if release := a.releaseOf(id); release != nil {
+			a.waits[unit.ID] = append(a.waits[unit.ID], release.ID)
+			unit = release
+		}
 	}
 	cause := a.cause(rule.SourceFailed, unit.ID, trail, field("spec", "url"))
 	cause.Fix, cause.Patience = "Correct its URL, reference or credentials. A private source needs a mirror, or a local folder under sources in bringup.yaml.", 2*time.Second

@@ -48,40 +48,24 @@ type Cache struct {
 
 // Follow keeps a cache up to date until the context ends.
 func (c *Client) Follow(ctx context.Context, f Follower) *Cache {
-	resource := c.Dynamic.Resource(f.Resource)
-	options := cache.InformerOptions{
-		ObjectType: &unstructured.Unstructured{},
-		ListerWatcher: &cache.ListWatch{
-			ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
-				o.FieldSelector = f.Fields
-				return resource.List(ctx, o)
-			},
-			WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
-				o.FieldSelector = f.Fields
-				return resource.Watch(ctx, o)
-			},
-		},
-		Transform: func(item any) (any, error) {
-			notify(func(u *unstructured.Unstructured) { u.SetManagedFields(nil) }, item)
-			return item, nil
-		},
-		Handler: cache.ResourceEventHandlerFuncs{
-			AddFunc:    func(item any) { notify(f.Reconcile, item) },
-			UpdateFunc: func(_, item any) { notify(f.Reconcile, item) },
-			DeleteFunc: func(item any) { notify(f.Deleted, item) },
-		},
-	}
+	var options cache.InformerOptions
 	if f.Brief {
-		brief := c.Metadata.Resource(f.Resource)
-		options.ObjectType = &metav1.PartialObjectMetadata{}
-		options.ListerWatcher = &cache.ListWatch{
-			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return brief.List(ctx, o) },
-			WatchFuncWithContext: brief.Watch,
-		}
+		options = informing(c.Metadata.Resource(f.Resource), f.Fields, &metav1.PartialObjectMetadata{})
 		options.Transform = func(item any) (any, error) {
 			fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(item)
 			return &unstructured.Unstructured{Object: fields}, err
 		}
+	} else {
+		options = informing(c.Dynamic.Resource(f.Resource), f.Fields, &unstructured.Unstructured{})
+		options.Transform = func(item any) (any, error) {
+			notify(func(u *unstructured.Unstructured) { u.SetManagedFields(nil) }, item)
+			return item, nil
+		}
+	}
+	options.Handler = cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(item any) { notify(f.Reconcile, item) },
+		UpdateFunc: func(_, item any) { notify(f.Reconcile, item) },
+		DeleteFunc: func(item any) { notify(f.Deleted, item) },
 	}
 	if f.Reconcile != nil {
 		options.ResyncPeriod = time.Second
@@ -89,6 +73,24 @@ func (c *Client) Follow(ctx context.Context, f Follower) *Cache {
 	store, controller := cache.NewInformerWithOptions(options)
 	go controller.RunWithContext(ctx)
 	return &Cache{store: store, synced: controller.HasSynced}
+}
+
+type listWatcher[List runtime.Object] interface {
+	List(context.Context, metav1.ListOptions) (List, error)
+	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
+}
+
+func informing[List runtime.Object](resource listWatcher[List], fields string, item runtime.Object) cache.InformerOptions {
+	return cache.InformerOptions{ObjectType: item, ListerWatcher: &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
+			o.FieldSelector = fields
+			return resource.List(ctx, o)
+		},
+		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+			o.FieldSelector = fields
+			return resource.Watch(ctx, o)
+		},
+	}}
 }
 
 func notify(handler func(*unstructured.Unstructured), item any) {

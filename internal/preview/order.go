@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"reflect"
 	"slices"
@@ -63,16 +62,9 @@ func (o Order) following(first Order) (Order, error) {
 	if asked.KubernetesVersion != "" || asked.NodeImage != "" {
 		over.KubernetesVersion, over.NodeImage = asked.KubernetesVersion, asked.NodeImage
 	}
-	over.Mirrors.Registries = overlaid(over.Mirrors.Registries, asked.Mirrors.Registries)
-	over.Mirrors.Charts = overlaid(over.Mirrors.Charts, asked.Mirrors.Charts)
+	over.Mirrors.Registries = config.Overlaid(over.Mirrors.Registries, asked.Mirrors.Registries)
+	over.Mirrors.Charts = config.Overlaid(over.Mirrors.Charts, asked.Mirrors.Charts)
 	return o, nil
-}
-
-func overlaid(base, over map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }
 
 // fits refuses settings that only a new cluster can have.
@@ -86,7 +78,7 @@ func (o Order) fits(was, now config.Settings) error {
 		{"nodeImage", was.NodeImage, now.NodeImage},
 		{"cni", was.CNI, now.CNI},
 		{"workers", fmt.Sprint(was.WorkerCount()), fmt.Sprint(now.WorkerCount())},
-		{"kubeProxy", fmt.Sprint(was.KubeProxy == nil || *was.KubeProxy), fmt.Sprint(now.KubeProxy == nil || *now.KubeProxy)},
+		{"kubeProxy", fmt.Sprint(!was.NoKubeProxy()), fmt.Sprint(!now.NoKubeProxy())},
 		{"mirrors.registries", was.Mirrors.Registries, now.Mirrors.Registries},
 	} {
 		if !reflect.DeepEqual(setting.was, setting.now) {

@@ -64,6 +64,11 @@ func (r *Repository) Empty() bool {
 // Idle lists the units that Flux must leave alone: those that Options.Only removed, and those that reach another cluster.
 func (r *Repository) Idle() []object.ID { return slices.Concat(r.Excluded, r.remote) }
 
+// IsIdle reports whether Idle lists a unit.
+func (r *Repository) IsIdle(id object.ID) bool {
+	return slices.Contains(r.Excluded, id) || slices.Contains(r.remote, id)
+}
+
 // Opaque returns the Kustomizations and ResourceSets that apply more than is known offline.
 func (r *Repository) Opaque() []*Unit {
 	return slices.DeleteFunc(slices.Clone(r.Units), func(u *Unit) bool {

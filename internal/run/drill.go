@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
@@ -33,7 +34,7 @@ func (d *drill) Commit(ctx context.Context, changed ...snapshot.File) error {
 	next, files := *d.Input, *d.Input.Repository.Files
 	files.Files = snapshot.Of(slices.Concat(files.Files, changed)).Files
 	next.drilled = &files
-	if err := next.load(ctx, merged(next.Settings.ExampleVariables(), d.cluster.Variables)); err != nil {
+	if err := next.load(ctx, config.Overlaid(next.Settings.ExampleVariables(), d.cluster.Variables)); err != nil {
 		return err
 	}
 	return d.Switch(ctx, &next)

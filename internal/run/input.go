@@ -4,7 +4,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -51,17 +50,10 @@ func (o Overrides) apply(s config.Settings) config.Settings {
 		s.KubernetesVersion, s.NodeImage = o.KubernetesVersion, o.NodeImage
 	}
 	s.Features, s.Timeout = cmp.Or(o.Features, s.Features), cmp.Or(o.Timeout, s.Timeout, defaultTimeout)
-	s.Mirrors.Registries = merged(s.Mirrors.Registries, o.Mirrors.Registries)
-	s.Mirrors.Charts = merged(s.Mirrors.Charts, o.Mirrors.Charts)
-	s.SkipTags = merged(s.SkipTags, o.SkipTags)
+	s.Mirrors.Registries = config.Overlaid(s.Mirrors.Registries, o.Mirrors.Registries)
+	s.Mirrors.Charts = config.Overlaid(s.Mirrors.Charts, o.Mirrors.Charts)
+	s.SkipTags = config.Overlaid(s.SkipTags, o.SkipTags)
 	return s
-}
-
-func merged(base, over map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, base)
-	maps.Copy(all, over)
-	return all
 }
 
 // Input is one revision of one environment, read and checked.

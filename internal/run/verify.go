@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -104,7 +105,7 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 	record.Stage("running the scenarios")
 	world := scenario.World{
 		Client: s.Client, Env: in.Repository.Env, Units: units, Skip: maps.Clone(in.Settings.SkipTags), Upgrade: upgrade,
-		Excluded: in.excludedComponents(), Variables: merged(s.cluster.Variables, in.Settings.StandIns.Variables),
+		Excluded: in.excludedComponents(), Variables: config.Overlaid(s.cluster.Variables, in.Settings.StandIns.Variables),
 		Drill: &drill{Session: s, record: record},
 		Done: func(outcome report.Scenario) {
 			if outcome.Status == report.Failed && s.learnSecrets(ctx, record) != nil {

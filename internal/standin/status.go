@@ -76,7 +76,7 @@ func (p *Players) markerFor(kind schema.GroupKind, version map[string]any) func(
 		return p.markReady
 	case slices.ContainsFunc(p.Repository.Idle(), func(id object.ID) bool { return id.Is(kind) }):
 		return func(ctx context.Context, u *unstructured.Unstructured) {
-			if slices.Contains(p.Repository.Idle(), object.Of(u)) {
+			if p.Repository.IsIdle(object.Of(u)) {
 				p.markReady(ctx, u)
 			}
 		}
