@@ -57,6 +57,8 @@ type Nudge struct {
 	// It is due at Since plus Delay. Repeats double the delay, up to Limit.
 	Since        time.Time
 	Delay, Limit time.Duration
+	// Once forbids repeats.
+	Once bool
 	// Reset also clears a HelmRelease's count of failures.
 	Reset bool
 }

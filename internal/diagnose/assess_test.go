@@ -132,6 +132,17 @@ func TestADependentIsWokenOnlyOnceItsDependencyIsReady(t *testing.T) {
 	}
 }
 
+func TestAResourceSetIsWokenOnceItsUnitsAreReady(t *testing.T) {
+	for condition, want := range map[string]bool{`status: "True"`: true, `status: "Unknown", message: applying`: false} {
+		child := kustomization(t, "child", "", condition, "")
+		child.SetLabels(map[string]string{"resourceset." + object.OperatorGroup + "/name": "set", "resourceset." + object.OperatorGroup + "/namespace": "ns"})
+		a := Assess(view(flux(t, object.OperatorGroup, "ResourceSet", "set", "wait: true", `status: "Unknown", message: in progress`, ""), child))
+		if woken := slices.ContainsFunc(a.Nudges, func(n Nudge) bool { return n.Object.Name == "set" && n.Once }); woken != want {
+			t.Errorf("with %s, woken is %t", condition, woken)
+		}
+	}
+}
+
 func TestAVerdictWaitsForWorkAndThenForANewFailure(t *testing.T) {
 	var judge Judge
 	at := func(seconds int) time.Time { return noon.Add(time.Duration(seconds) * time.Second) }

@@ -3,6 +3,7 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +41,11 @@ func (a *assessor) health(unit *timeline.Unit) {
 	switch unit.Phase {
 	case timeline.CheckingHealth:
 		a.nudge(Nudge{Object: unit.ID, Why: WakeHealth, Since: unit.Since, Delay: 250 * time.Millisecond, Limit: 16 * time.Second})
+	case timeline.Applying:
+		// The operator does not say when it has begun to wait, nor for what else, and each request restarts its timeout.
+		if unit.ID.Is(object.ResourceSet) && slices.ContainsFunc(a.awaited(unit), object.ID.IsUnit) {
+			a.nudge(Nudge{Object: unit.ID, Why: WakeHealth, Since: a.Now, Once: true})
+		}
 	case timeline.Failed:
 		// Flux gave up on something that looks healthy here: it has either caught up, or Flux knows better.
 		a.failedUnit(unit)

@@ -82,7 +82,7 @@ func (w *waker) due(nudge diagnose.Nudge, now time.Time) bool {
 	if since.Equal(now) {
 		since = state.noticed
 	}
-	if now.Sub(since) < state.delay || now.Sub(state.asked) < state.delay {
+	if now.Sub(since) < state.delay || now.Sub(state.asked) < state.delay || nudge.Once && !state.asked.IsZero() {
 		return false
 	}
 	state.asked, state.delay = now, min(2*state.delay, nudge.Limit)
