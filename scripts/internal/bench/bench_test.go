@@ -59,7 +59,7 @@ func TestTheStockBranchNamesNoOutsideSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = listener.Close() }()
-	url, served, clone := "http://"+listener.Addr().String()+"/", t.TempDir(), t.TempDir()
+	url, served, clone := gitURL(listener), t.TempDir(), t.TempDir()
 	if err := copyRepository(t.Context(), "../../..", served, testBranch(url)...); err != nil {
 		t.Fatal(err)
 	}

@@ -46,7 +46,7 @@ func copyRepository(ctx context.Context, checkout, dir string, edits ...edit.Edi
 }
 
 // testBranch is what a user of the stock recipe commits by hand: the sources' addresses, and bringup.yaml's stand-ins.
-func testBranch(gitURL string) []edit.Edit {
+func testBranch(url string) []edit.Edit {
 	standIn := func(component, file, target string) edit.Edit {
 		return edit.Edit{
 			Files:       "infrastructure/" + component + "/configs/production/kustomization.yaml",
@@ -55,7 +55,7 @@ func testBranch(gitURL string) []edit.Edit {
 		}
 	}
 	return []edit.Edit{
-		{Files: "clusters/production/*.yaml", Pattern: regexp.QuoteMeta("https://github.com/bringup-dev/bringup"), Replacement: gitURL},
+		{Files: "clusters/production/*.yaml", Pattern: regexp.QuoteMeta("https://github.com/bringup-dev/bringup"), Replacement: url},
 		{Files: "clusters/production/*.yaml", Pattern: `( +)sparseCheckout:\n`, Replacement: "$0$1  - fixtures\n"},
 		{
 			Files: "infrastructure/*/controllers/base/*.yaml", Pattern: `url: oci://[^/]+`,
@@ -66,6 +66,10 @@ func testBranch(gitURL string) []edit.Edit {
 	}
 }
 
+const gitPath = "/repository"
+
+func gitURL(listener net.Listener) string { return "http://" + listener.Addr().String() + gitPath }
+
 // serveGit serves the repository in dir, read-only, until the listener is closed.
 func serveGit(listener net.Listener, dir string) error {
 	git, err := exec.LookPath("git")
@@ -73,7 +77,7 @@ func serveGit(listener net.Listener, dir string) error {
 		return err
 	}
 	server := &http.Server{ReadHeaderTimeout: time.Minute, Handler: &cgi.Handler{
-		Path: git, Args: []string{"http-backend"},
+		Path: git, Root: gitPath, Args: []string{"http-backend"},
 		Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Join(dir, ".git")},
 	}}
 	go func() { _ = server.Serve(listener) }() // it ends with the listener

@@ -76,7 +76,7 @@ func (s Subject) timeStock(ctx context.Context, dir string) (Run, error) {
 		return Run{}, err
 	}
 	defer func() { _ = listener.Close() }()
-	if err := errors.Join(s.copy(ctx, dir, testBranch("http://"+listener.Addr().String()+"/")...), serveGit(listener, repository(dir))); err != nil {
+	if err := errors.Join(s.copy(ctx, dir, testBranch(gitURL(listener))...), serveGit(listener, repository(dir))); err != nil {
 		return Run{}, err
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", stockRecipe)
