@@ -48,12 +48,13 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	plane := &controlPlane{host: h}
 	etcd, etcdErr := h.freeAddress()
 	peer, peerErr := h.freeAddress()
+	web, webErr := h.freeAddress()
 	var err error
 	plane.address, err = h.freeAddress()
-	if err := errors.Join(err, etcdErr, peerErr, plane.writeCredentials()); err != nil {
+	if err := errors.Join(err, etcdErr, peerErr, webErr, plane.writeCredentials()); err != nil {
 		return nil, err
 	}
-	if _, err := h.start("etcd", "controlplane", plane.etcdArgs(etcd, peer), nil); err != nil {
+	if _, err := h.start("etcd", "controlplane", plane.etcdArgs(etcd, peer, web), nil); err != nil {
 		return nil, err
 	}
 	// An API server that finds no etcd backs off for a second.
@@ -162,12 +163,14 @@ func (c *controlPlane) writeKubeconfig(path, name, user string, groups ...string
 	})
 }
 
-func (c *controlPlane) etcdArgs(client, peer string) []string {
+func (c *controlPlane) etcdArgs(client, peer, web string) []string {
 	args := []string{
 		"etcd", "--data-dir=data", "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
 		// A lone member still waits out an election before it serves.
 		"--heartbeat-interval=30", "--election-timeout=150",
 		"--listen-client-urls=https://" + client, "--advertise-client-urls=https://" + client,
+		// On a port that it shares with HTTP, gRPC takes a much slower path.
+		"--listen-client-http-urls=https://" + web,
 		"--listen-peer-urls=https://" + peer, "--initial-advertise-peer-urls=https://" + peer,
 		"--initial-cluster=default=https://" + peer,
 	}
