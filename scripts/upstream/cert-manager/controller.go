@@ -38,6 +38,8 @@ const (
 	renewDeadline = 40 * time.Second
 	retryPeriod   = 15 * time.Second
 	workers       = 5
+	apiQPS        = 20
+	apiBurst      = 50
 )
 
 func runController(ctx context.Context, flags *pflag.FlagSet, args []string) error {
@@ -79,6 +81,7 @@ func runController(ctx context.Context, flags *pflag.FlagSet, args []string) err
 func controllerOptions(flags *pflag.FlagSet, args []string) (controller.ContextOptions, error) {
 	var options controller.ContextOptions
 	options.DefaultIssuerKind, options.DefaultIssuerGroup = "Issuer", "cert-manager.io"
+	options.KubernetesAPIQPS, options.KubernetesAPIBurst = apiQPS, apiBurst
 	options.CopiedAnnotationPrefixes = []string{"*", "-kubectl.kubernetes.io/", "-fluxcd.io/"}
 	options.CertificateRequestMinimumBackoffDuration = time.Hour
 	options.CertificateRequestMaximumBackoffDuration = 32 * time.Hour
