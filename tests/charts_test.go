@@ -27,7 +27,7 @@ import (
 )
 
 // chartMirror serves the chart of fixtures/remote-charts by OCI and by HTTP. Once down, it limits every request.
-func chartMirror(t *testing.T) (url string, down *atomic.Bool) {
+func chartMirror(t *testing.T) (server *httptest.Server, down *atomic.Bool) {
 	t.Helper()
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
@@ -45,7 +45,7 @@ func chartMirror(t *testing.T) (url string, down *atomic.Bool) {
 		fmt.Fprint(w, "{apiVersion: v1, entries: {app: [{apiVersion: v2, name: app, version: 1.0.0, urls: [app-1.0.0.tgz]}]}}")
 	})
 	down = &atomic.Bool{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if down.Load() {
 			http.Error(w, "slow down", http.StatusTooManyRequests)
 			return
@@ -60,13 +60,13 @@ func chartMirror(t *testing.T) (url string, down *atomic.Bool) {
 	if err := errors.Join(err, tagErr, remote.Write(tag, chart)); err != nil {
 		t.Fatal(err)
 	}
-	return server.URL, down
+	return server, down
 }
 
 func TestChartsComeByHTTPAndOCIAndAMissingVersionIsNamed(t *testing.T) {
 	t.Parallel()
 	mirror, _ := chartMirror(t)
-	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "broken", "--mirror", mirror, "--chart-mirror", mirror)
+	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "broken", "--mirror", mirror.URL, "--chart-mirror", mirror.URL)
 	run.WantCode(1).WantErrors(
 		fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "no-such-version", Says: []string{"9.9.9", "broken/releases.yaml"}},
 		fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "no-such-tag", Says: []string{"8.8.8", "broken/releases.yaml"}},
@@ -82,6 +82,17 @@ func TestARateLimitIsNotTheRepositorysFault(t *testing.T) {
 	t.Parallel()
 	mirror, down := chartMirror(t)
 	down.Store(true)
-	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "sound", "--mirror", mirror, "--chart-mirror", mirror)
+	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "sound", "--mirror", mirror.URL, "--chart-mirror", mirror.URL)
 	run.WantCode(3).WantErrors().WantOutput("429", "Run again later")
+}
+
+func TestAMirrorThatGoesAwayGivesNoVerdict(t *testing.T) {
+	t.Parallel()
+	mirror, _ := chartMirror(t)
+	user := fixturetest.NewUser(t)
+	run := user.Start("test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "sound", "--provider", "embedded",
+		"--mirror", mirror.URL, "--chart-mirror", mirror.URL).Await("installing Flux")
+	mirror.Close()
+	run.Wait().WantCode(3).WantErrors().WantOutput("connection refused", "Run again later")
+	user.WantNothingLeft()
 }
