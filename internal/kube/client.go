@@ -2,9 +2,14 @@
 package kube
 
 import (
+	"context"
 	"errors"
 
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apiextensions "k8s.io/apiextensions-apiserver/pkg/client/clientset/clientset/typed/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
@@ -24,6 +29,8 @@ type Client struct {
 	Metadata metadata.Interface
 	Config   *rest.Config
 	Mapper   meta.ResettableRESTMapper
+
+	extensions *apiextensions.ApiextensionsV1Client
 }
 
 // New connects without client-side throttling, since the cluster serves this run alone.
@@ -35,11 +42,19 @@ func New(config *rest.Config) (*Client, error) {
 	typed, typedErr := kubernetes.NewForConfig(config)
 	untyped, untypedErr := dynamic.NewForConfig(config)
 	brief, briefErr := metadata.NewForConfig(config)
-	if err := errors.Join(typedErr, untypedErr, briefErr); err != nil {
+	binary := rest.CopyConfig(config)
+	binary.ContentType = runtime.ContentTypeProtobuf
+	extensions, extensionsErr := apiextensions.NewForConfig(binary)
+	if err := errors.Join(typedErr, untypedErr, briefErr, extensionsErr); err != nil {
 		return nil, err
 	}
 	mapper := restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(typed.Discovery()))
-	return &Client{Interface: typed, Dynamic: untyped, Metadata: brief, Config: config, Mapper: mapper}, nil
+	return &Client{Interface: typed, Dynamic: untyped, Metadata: brief, Config: config, Mapper: mapper, extensions: extensions}, nil
+}
+
+// CRD reads one as protobuf, which costs both sides a fraction of what its schema does as JSON.
+func (c *Client) CRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	return c.extensions.CustomResourceDefinitions().Get(ctx, name, metav1.GetOptions{})
 }
 
 // Mapping finds the resource of a kind, and asks the server again for a kind that is new.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,12 +32,10 @@ func (p *Players) followStatuses(ctx context.Context) {
 		if crd == nil {
 			return
 		}
-		kind := schema.GroupKind{Group: object.String(crd.Object, "spec", "group"), Kind: object.String(crd.Object, "spec", "names", "kind")}
-		for _, version := range object.Maps(crd.Object, "spec", "versions") {
-			resource := schema.GroupVersionResource{
-				Group: kind.Group, Version: object.String(version, "name"), Resource: object.String(crd.Object, "spec", "names", "plural"),
-			}
-			if followed[resource] || !object.Bool(version, "storage") || object.Map(version, "subresources", "status") == nil {
+		kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+		for _, version := range crd.Spec.Versions {
+			resource := schema.GroupVersionResource{Group: kind.Group, Version: version.Name, Resource: crd.Spec.Names.Plural}
+			if followed[resource] || !version.Storage || version.Subresources == nil || version.Subresources.Status == nil {
 				continue
 			}
 			if mark := p.markerFor(kind, version); mark != nil {
@@ -55,20 +53,20 @@ type revision struct {
 }
 
 // definition fetches each revision of a CRD once, and only if it may need a stand-in: schemas are most of a cluster's bytes.
-func (p *Players) definition(ctx context.Context, brief *unstructured.Unstructured, read map[revision]bool) *unstructured.Unstructured {
+func (p *Players) definition(ctx context.Context, brief *unstructured.Unstructured, read map[revision]bool) *apiextensionsv1.CustomResourceDefinition {
 	_, group, _ := strings.Cut(brief.GetName(), ".")
 	this := revision{brief.GetUID(), brief.GetGeneration()}
 	if read[this] || p.Capabilities.Workloads && !slices.Contains(idleGroups, group) && !slices.Contains(fluxGroups, group) {
 		return nil
 	}
-	crd, err := p.client.Dynamic.Resource(kube.CRDs).Get(ctx, brief.GetName(), metav1.GetOptions{})
+	crd, err := p.client.CRD(ctx, brief.GetName())
 	if read[this] = err == nil; err != nil {
 		return nil
 	}
 	return crd
 }
 
-func (p *Players) markerFor(kind schema.GroupKind, version map[string]any) func(context.Context, *unstructured.Unstructured) {
+func (p *Players) markerFor(kind schema.GroupKind, version apiextensionsv1.CustomResourceDefinitionVersion) func(context.Context, *unstructured.Unstructured) {
 	switch {
 	case kind == object.Terraform:
 		return p.applyTerraform
@@ -81,7 +79,7 @@ func (p *Players) markerFor(kind schema.GroupKind, version map[string]any) func(
 			}
 		}
 	// An object with no status at all counts as healthy, so only a default status can hold a wait up.
-	case !p.Capabilities.Workloads && !slices.Contains(fluxGroups, kind.Group) && object.Map(version, "schema", "openAPIV3Schema", "properties", "status", "default") != nil:
+	case !p.Capabilities.Workloads && !slices.Contains(fluxGroups, kind.Group) && hasDefaultStatus(version):
 		return func(ctx context.Context, u *unstructured.Unstructured) {
 			if !current(u) {
 				p.note(object.Of(u).String()+" was marked Ready, and is not proved healthy", "its controller does not run without containers")
@@ -90,6 +88,10 @@ func (p *Players) markerFor(kind schema.GroupKind, version map[string]any) func(
 		}
 	}
 	return nil
+}
+
+func hasDefaultStatus(version apiextensionsv1.CustomResourceDefinitionVersion) bool {
+	return version.Schema != nil && version.Schema.OpenAPIV3Schema != nil && version.Schema.OpenAPIV3Schema.Properties["status"].Default != nil
 }
 
 func current(u *unstructured.Unstructured) bool {

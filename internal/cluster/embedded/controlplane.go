@@ -61,11 +61,14 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	if err := plane.await(ctx, "etcd", func(context.Context) error { return accepts(etcd) }); err != nil {
 		return nil, err
 	}
-	if _, err := h.start("kube-apiserver", "controlplane", plane.apiServerArgs(etcd), nil); err != nil {
-		return nil, err
-	}
 	client, err := kube.New(plane.admin)
 	if err != nil {
+		return nil, err
+	}
+	if err := plane.startHolder(client); err != nil {
+		return nil, err
+	}
+	if _, err := h.start("kube-apiserver", "controlplane", plane.apiServerArgs(etcd), nil); err != nil {
 		return nil, err
 	}
 	err = plane.await(ctx, "the API server", func(ctx context.Context) error {
@@ -186,7 +189,7 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 	return []string{
 		"kube-apiserver", "--bind-address=" + ip, "--advertise-address=" + ip, "--secure-port=" + port,
 		"--tls-cert-file=" + c.file("api.crt"), "--tls-private-key-file=" + c.file("api.key"),
-		"--client-ca-file=" + c.file("api-ca.crt"), "--anonymous-auth=false", "--authorization-mode=RBAC",
+		"--client-ca-file=" + c.file("api-ca.crt"), "--anonymous-auth=false", "--authorization-config=" + c.file("authorizers.yaml"),
 		"--etcd-servers=https://" + etcd, "--etcd-cafile=" + c.file("etcd-ca.crt"),
 		"--etcd-certfile=" + c.file("etcd.crt"), "--etcd-keyfile=" + c.file("etcd.key"),
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
