@@ -14,7 +14,7 @@ func (p *Plan) InterruptsHealthChecks() bool { return p.atLeast(interruptibleSin
 // Tuning sizes Flux for a repository.
 func (p *Plan) Tuning(units int) admission.Tuning {
 	// bringup wakes dependents itself. Polling is for what it cannot foresee, and costs more with each unit.
-	poll, helmPoll := "3s", "500ms"
+	poll, helmPoll := "3s", "2s"
 	if units > 100 {
 		poll, helmPoll = "30s", "5s"
 	}

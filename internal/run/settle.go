@@ -16,6 +16,7 @@ import (
 
 const (
 	assessEvery = 250 * time.Millisecond
+	restPerUnit = 5 * time.Millisecond
 	// An API server that restarts is back well within this.
 	outageLimit = time.Minute
 )
@@ -124,7 +125,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 		}
 		waker.wake(ctx, assessment.Nudges, view.Now)
 		// With many units, looking must not take the processor from Flux.
-		time.Sleep(min(10*time.Since(began), time.Second))
+		time.Sleep(min(10*time.Since(began), time.Duration(len(view.Units))*restPerUnit, time.Second))
 		select {
 		case <-ctx.Done():
 		case <-s.timeline.Changed():

@@ -4,7 +4,9 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -56,6 +58,7 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, _ cluster.Sp
 	if err != nil {
 		return nil, err
 	}
+	go set.Warm(append([]string{"controlplane"}, slices.Sorted(maps.Values(fluxPrograms))...)...)
 	host, err := newHost(entry.Dir, set)
 	if err != nil {
 		return nil, err

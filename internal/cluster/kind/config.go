@@ -22,8 +22,8 @@ syncFrequency: 5s
 crashLoopBackOff:
   maxContainerRestartPeriod: ` + restartPeriod
 
-// A cluster that is thrown away needs no fsync or elections, and can spend memory to save time. It keeps its fair queues,
-// since cert-manager throttles itself without them. etcd's gRPC is much faster on a port that it does not share with HTTP.
+// A cluster that is thrown away needs no fsync, elections or slow RSA keys, and can spend memory to save time. It keeps its fair
+// queues, since cert-manager throttles itself without them. etcd's gRPC is much faster on a port that it does not share with HTTP.
 // kind writes kubeadm's v1beta4 from Kubernetes 1.36 on, where flags are a list, and skips the patch for the other version.
 var kubeadmPatches = []v1alpha4.PatchJSON6902{
 	{Group: "kubeadm.k8s.io", Version: "v1beta3", Kind: "ClusterConfiguration", Patch: `
@@ -33,6 +33,7 @@ var kubeadmPatches = []v1alpha4.PatchJSON6902{
 - {op: add, path: /controllerManager/extraArgs/kube-api-burst, value: "300"}`},
 	{Group: "kubeadm.k8s.io", Version: "v1beta4", Kind: "ClusterConfiguration", Patch: `
 - {op: add, path: /etcd, value: {local: {extraArgs: [{name: unsafe-no-fsync, value: "true"}], extraEnvs: [{name: GOGC, value: "300"}]}}}
+- {op: add, path: /encryptionAlgorithm, value: ECDSA-P256}
 - {op: add, path: /etcd/local/extraArgs/-, value: {name: listen-client-http-urls, value: "https://127.0.0.1:2382"}}
 - {op: add, path: /apiServer/extraEnvs, value: [{name: GOGC, value: "300"}]}
 - {op: add, path: /scheduler, value: {extraArgs: [{name: leader-elect, value: "false"}]}}

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -38,6 +39,16 @@ type Set struct{ dir string }
 
 // Path returns a program: controlplane, operator, source-controller, kustomize-controller or helm-controller.
 func (s Set) Path(name string) string { return filepath.Join(s.dir, "bin", name) }
+
+// Warm reads programs ahead of their start, which from a cold disk would otherwise take seconds, page by page.
+func (s Set) Warm(names ...string) {
+	for _, name := range names {
+		if file, err := os.Open(s.Path(name)); err == nil {
+			_, _ = io.Copy(io.Discard, file) // Starting the program reports what is wrong with it.
+			_ = file.Close()
+		}
+	}
+}
 
 // OperatorConfig returns the operator's config folder, which has its manifests and those of Flux.
 func (s Set) OperatorConfig() string { return filepath.Join(s.dir, "src", operatorFolder, "config") }
