@@ -32,7 +32,7 @@ type Spec struct {
 	Dir      string
 	Settings config.Settings
 	// Images returns some that will be needed, for a provider that can fetch them early. Only Create may call it.
-	Images   func() []string
+	Images   func() (first, later []string)
 	Progress Progress
 }
 

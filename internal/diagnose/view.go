@@ -97,6 +97,33 @@ func (v *View) appliedBy(u *unstructured.Unstructured, unit *timeline.Unit) bool
 	return hook && unit.ID.Is(object.HelmRelease) && u.GetNamespace() == releaseNamespace(unit)
 }
 
+// ReleasePods yields each pod that a HelmRelease has made, with that release.
+func (v *View) ReleasePods(yield func(object.ID, *corev1.Pod) bool) {
+	for workload, pods := range v.Pods {
+		release, found := v.releaseThatMade(v.Objects[workload])
+		for _, pod := range pods {
+			if found && !yield(release, pod) {
+				return
+			}
+		}
+	}
+}
+
+func (v *View) releaseThatMade(workload *unstructured.Unstructured) (object.ID, bool) {
+	if workload == nil {
+		return object.ID{}, false
+	}
+	if owner, labelled := object.AppliedBy(workload.GetLabels()); labelled {
+		return owner, owner.Is(object.HelmRelease)
+	}
+	for id, unit := range v.Units {
+		if id.Is(object.HelmRelease) && v.appliedBy(workload, unit) {
+			return id, true
+		}
+	}
+	return object.ID{}, false
+}
+
 func releaseNamespace(release *timeline.Unit) string {
 	if target := object.String(release.Object.Object, "spec", "targetNamespace"); target != "" {
 		return target

@@ -14,6 +14,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/serve"
 	"github.com/bringup-dev/bringup/internal/standin"
@@ -35,6 +36,8 @@ type Session struct {
 	cluster      *cluster.Cluster
 	// stays is set for a cluster that gets further revisions.
 	stays bool
+	// settled is set once its first revision has come to rest.
+	settled bool
 	// revised is set once it has had more than one.
 	revised bool
 	// switched is set from a new revision until the cluster has first come to rest with it.
@@ -132,11 +135,11 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 			abandon(err)
 		}
 	}()
-	spec.Images = func() []string {
+	spec.Images = func() (first, later []string) {
 		if planned() != nil {
-			return nil
+			return nil, nil
 		}
-		return s.images()
+		return s.images(), pulled.Recall(s.Input.Repository)
 	}
 	s.cluster, err = s.provider.Create(ctx, s.Entry, spec)
 	if err != nil {

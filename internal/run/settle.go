@@ -10,6 +10,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
@@ -33,7 +34,7 @@ type Outcome struct {
 // Settle waits until everything is up or nothing can make progress. Its error means that there is no
 // verdict; the outcome then holds what was certain all the same.
 func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
-	var rest resting
+	rest := resting{images: pulled.Images{}}
 	err := s.within(ctx, func(ctx context.Context) error { return s.watch(ctx, record, &rest) })
 	record.KubernetesVersion = s.version
 	record.AddStandIns(s.standIns()...)
@@ -57,7 +58,10 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 		}
 	} else if !outcome.Up {
 		outcome.Findings, outcome.Evidence, err = s.explain(ctx, record, &rest)
+	} else {
+		rest.images.Remember(s.Input.Repository, record.secrets.Text)
 	}
+	s.settled = true
 	return outcome, err
 }
 
@@ -66,6 +70,8 @@ type resting struct {
 	diagnose.Assessment
 	view      *diagnose.View
 	reachable bool
+	// images are gathered from every look, since a hook's pod does not stay.
+	images pulled.Images
 }
 
 // overdue blames the units that were still at work.
@@ -99,7 +105,12 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		*rest = resting{assessment, view, down == 0}
+		*rest = resting{assessment, view, down == 0, rest.images}
+		if s.capabilities.Workloads && !s.settled {
+			for release, pod := range view.ReleasePods {
+				rest.images.Add(release, pod)
+			}
+		}
 		switch {
 		case view.Err != nil:
 			return view.Err

@@ -88,7 +88,7 @@ func Embedded(t *testing.T) *kube.Client {
 // Start makes a cluster that ends with the test.
 func Start(t *testing.T, provider cluster.Provider, spec cluster.Spec) *kube.Client {
 	t.Helper()
-	spec.Progress, spec.Images = &Notes{}, func() []string { return nil }
+	spec.Progress, spec.Images = &Notes{}, func() (_, _ []string) { return nil, nil }
 	_, err := provider.Preflight(t.Context(), spec)
 	Must(t, err)
 	entry := Entry(t, "test")

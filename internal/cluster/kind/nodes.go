@@ -25,8 +25,10 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 					return err
 				}
 			}
-			const pullAll = `for image; do crictl pull "$image" & done; wait`
-			_, err := docker(ctx, nil, append([]string{"exec", "--detach", node, "sh", "-c", pullAll, "sh"}, spec.Images()...)...)
+			// The later ones go one by one, so that they hold nothing up. A pull that fails is left to its pod, which says why.
+			const pullAll = `set -f; for image in $1; do crictl pull -- "$image" & done; wait; for image in $2; do crictl pull -- "$image"; done`
+			first, later := spec.Images()
+			_, err := docker(ctx, nil, "exec", "--detach", node, "sh", "-c", pullAll, "sh", strings.Join(first, " "), strings.Join(later, " "))
 			return err
 		})
 	}
