@@ -15,9 +15,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// Install puts Flux, or its operator, in the cluster, after the objects that come before it. It
+// Install puts Flux, or its operator, in the cluster, after the policies and the objects that come before it. It
 // returns once the policies hold for whatever Flux will apply, which is usually before Flux runs.
-func (p *Plan) Install(ctx context.Context, client *kube.Client, policies *admission.Installed, before []*repo.Object) error {
+func (p *Plan) Install(ctx context.Context, client *kube.Client, wanted []admission.Policy, before []*repo.Object) error {
 	var deployments, others []*unstructured.Unstructured
 	for _, u := range p.objects {
 		if object.Of(u).Is(object.Deployment) {
@@ -26,7 +26,14 @@ func (p *Plan) Install(ctx context.Context, client *kube.Client, policies *admis
 			others = append(others, u)
 		}
 	}
-	if err := apply(ctx, client, others); err != nil {
+	var policies *admission.Installed
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return apply(groupCtx, client, others) })
+	group.Go(func() (err error) {
+		policies, err = admission.Install(groupCtx, client, wanted)
+		return err
+	})
+	if err := group.Wait(); err != nil {
 		return err
 	}
 	if err := policies.AwaitBuiltIn(ctx); err != nil {

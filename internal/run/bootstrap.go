@@ -58,12 +58,8 @@ func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
 	return bootstrap.Apply(ctx, s.Client, roots(s.Input.Repository))
 }
 
-func (s *Session) install(ctx context.Context) error {
-	policies, err := admission.Install(ctx, s.Client, s.policies())
-	if err != nil {
-		return err
-	}
-	if err := s.plan.Install(ctx, s.Client, policies, s.beforeFlux()); err != nil {
+func (s *Session) install(ctx context.Context) (err error) {
+	if err := s.plan.Install(ctx, s.Client, s.policies(), s.beforeFlux()); err != nil {
 		return err
 	}
 	if len(s.cluster.Variables) > 0 {

@@ -17,6 +17,10 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	if err != nil {
 		return err
 	}
+	first, later := spec.Images()
+	if len(nodes) > 1 {
+		later = nil // Nothing says which node will need them.
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	for _, node := range nodes {
 		group.Go(func() error {
@@ -26,8 +30,7 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 				}
 			}
 			// The later ones go one by one, so that they hold nothing up. A pull that fails is left to its pod, which says why.
-			const pullAll = `set -f; for image in $1; do crictl pull -- "$image" & done; wait; for image in $2; do crictl pull -- "$image"; done`
-			first, later := spec.Images()
+			const pullAll = `set -f; crictl --timeout 1m version; for image in $1; do crictl pull -- "$image" & done; wait; for image in $2; do crictl pull -- "$image"; done`
 			_, err := docker(ctx, nil, "exec", "--detach", node, "sh", "-c", pullAll, "sh", strings.Join(first, " "), strings.Join(later, " "))
 			return err
 		})

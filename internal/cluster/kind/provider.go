@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
@@ -48,22 +50,7 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	if err := entry.Remember(arrivingFact, node.image); err != nil {
 		return nil, err
 	}
-	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker())
-	created := make(chan error, 1)
-	go func() {
-		created <- kind.Create(entry.Name,
-			kindcluster.CreateWithV1Alpha4Config(withTopology(clusterConfig(entry, node, daemon), spec.Settings)),
-			kindcluster.CreateWithKubeconfigPath(entry.Kubeconfig()),
-			// Delete removes the nodes, however far this has come.
-			kindcluster.CreateWithRetain(true))
-	}()
-	if err := awaitCreation(ctx, entry.Name, created); err != nil {
-		return nil, err
-	}
-	if err := entry.Remember(arrivingFact, ""); err != nil {
-		return nil, err
-	}
-	if err := prepareNodes(ctx, entry.Name, spec); err != nil {
+	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon), spec.Settings), spec); err != nil {
 		return nil, err
 	}
 	config, err := daemon.connect(entry)
@@ -74,6 +61,28 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 		What: "a container that crashes is restarted within " + restartPeriod,
 		Why:  "the kubelet's usual back-off grows to minutes, and a crash loop should be told from a slow start in seconds",
 	}}}, nil
+}
+
+// startNodes prepares the nodes while kubeadm is at work in them.
+func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, spec cluster.Spec) error {
+	prepare := sync.OnceValue(func() error { return prepareNodes(ctx, entry.Name, spec) })
+	early := nodesUp{reached: func() { go prepare() }} //nolint:errcheck // The last call returns the error.
+	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(early))
+	created := make(chan error, 1)
+	go func() {
+		created <- kind.Create(entry.Name,
+			kindcluster.CreateWithV1Alpha4Config(config),
+			kindcluster.CreateWithKubeconfigPath(entry.Kubeconfig()),
+			// Delete removes the nodes, however far this has come.
+			kindcluster.CreateWithRetain(true))
+	}()
+	if err := awaitCreation(ctx, entry.Name, created); err != nil {
+		return err
+	}
+	if err := entry.Remember(arrivingFact, ""); err != nil {
+		return err
+	}
+	return prepare()
 }
 
 // awaitCreation stops kind, which takes no context, by removing its nodes until it gives up.
