@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,6 +15,15 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 )
+
+// InstallKinds gets Flux's CRDs in ahead of Install, since admission needs seconds to learn of them. If it fails, they are left to Install.
+func (p *Plan) InstallKinds(ctx context.Context, client *kube.Client) {
+	isCRD := func(u *unstructured.Unstructured) bool { return object.Of(u).Is(object.CRD) }
+	crds := slices.DeleteFunc(slices.Clone(p.objects), func(u *unstructured.Unstructured) bool { return !isCRD(u) })
+	if apply(ctx, client, crds) == nil {
+		p.objects = slices.DeleteFunc(p.objects, isCRD)
+	}
+}
 
 // Install puts Flux, or its operator, in the cluster, after the policies and the objects that come before it. It
 // returns once the policies hold for whatever Flux will apply, which is usually before Flux runs.

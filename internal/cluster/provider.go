@@ -8,6 +8,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -32,8 +33,10 @@ type Spec struct {
 	Dir      string
 	Settings config.Settings
 	// Images returns some that will be needed, for a provider that can fetch them early. Only Create may call it.
-	Images   func() (first, later []string)
-	Progress Progress
+	Images func() (first, later []string)
+	// HeadStart does what it can in a cluster that answers and is not yet finished. Create may call it, and then waits for it.
+	HeadStart func(context.Context, *kube.Client)
+	Progress  Progress
 }
 
 // Progress shows what a provider is doing.

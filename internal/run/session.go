@@ -141,6 +141,11 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 		}
 		return s.images(), pulled.Recall(s.Input.Repository)
 	}
+	spec.HeadStart = func(ctx context.Context, client *kube.Client) {
+		if planned() == nil {
+			s.plan.InstallKinds(ctx, client)
+		}
+	}
 	s.cluster, err = s.provider.Create(ctx, s.Entry, spec)
 	if err != nil {
 		err = stopped(ctx, err)

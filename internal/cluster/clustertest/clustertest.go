@@ -89,6 +89,7 @@ func Embedded(t *testing.T) *kube.Client {
 func Start(t *testing.T, provider cluster.Provider, spec cluster.Spec) *kube.Client {
 	t.Helper()
 	spec.Progress, spec.Images = &Notes{}, func() (_, _ []string) { return nil, nil }
+	spec.HeadStart = func(context.Context, *kube.Client) {}
 	_, err := provider.Preflight(t.Context(), spec)
 	Must(t, err)
 	entry := Entry(t, "test")

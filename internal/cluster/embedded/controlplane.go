@@ -168,7 +168,7 @@ func (c *controlPlane) writeKubeconfig(path, name, user string, groups ...string
 
 func (c *controlPlane) etcdArgs(client, peer, web string) []string {
 	args := []string{
-		"etcd", "--data-dir=data", "--unsafe-no-fsync", "--log-level=warn", "--enable-grpc-gateway=false",
+		"etcd", "--data-dir=data", "--unsafe-no-fsync", "--backend-batch-interval=1s", "--log-level=warn", "--enable-grpc-gateway=false",
 		// A lone member still waits out an election before it serves.
 		"--heartbeat-interval=30", "--election-timeout=150",
 		"--listen-client-urls=https://" + client, "--advertise-client-urls=https://" + client,

@@ -35,11 +35,15 @@ var kubeadmPatches = []v1alpha4.PatchJSON6902{
 - {op: add, path: /etcd, value: {local: {extraArgs: [{name: unsafe-no-fsync, value: "true"}], extraEnvs: [{name: GOGC, value: "300"}]}}}
 - {op: add, path: /encryptionAlgorithm, value: ECDSA-P256}
 - {op: add, path: /etcd/local/extraArgs/-, value: {name: listen-client-http-urls, value: "https://127.0.0.1:2382"}}
+- {op: add, path: /etcd/local/extraArgs/-, value: {name: backend-batch-interval, value: 1s}}
 - {op: add, path: /apiServer/extraEnvs, value: [{name: GOGC, value: "300"}]}
 - {op: add, path: /scheduler, value: {extraArgs: [{name: leader-elect, value: "false"}]}}
 - {op: add, path: /controllerManager/extraArgs/-, value: {name: leader-elect, value: "false"}}
 - {op: add, path: /controllerManager/extraArgs/-, value: {name: kube-api-qps, value: "200"}}
 - {op: add, path: /controllerManager/extraArgs/-, value: {name: kube-api-burst, value: "300"}}`},
+	// That phase restarts the kubelet, only so that it can renew its certificate in a year.
+	{Group: "kubeadm.k8s.io", Version: "v1beta4", Kind: "InitConfiguration", Patch: `
+- {op: add, path: /skipPhases/-, value: kubelet-finalize}`},
 }
 
 // Compressing CRDs costs more than sending them.

@@ -86,12 +86,18 @@ func (d daemon) connect(entry *ledger.Entry) (*rest.Config, error) {
 	if err != nil || d.remote == "" {
 		return config, err
 	}
-	published, err := url.Parse(config.Host)
-	if err != nil {
+	if err := d.correct(config); err != nil {
 		return nil, err
 	}
-	config.Host, config.ServerName = "https://"+net.JoinHostPort(d.remote, published.Port()), "localhost"
 	return config, kube.WriteKubeconfig(entry.Kubeconfig(), entry.Name, config)
+}
+
+func (d daemon) correct(config *rest.Config) error {
+	published, err := url.Parse(config.Host)
+	if err == nil && d.remote != "" {
+		config.Host, config.ServerName = "https://"+net.JoinHostPort(d.remote, published.Port()), "localhost"
+	}
+	return err
 }
 
 // kind would pull the image too, but could not be interrupted.

@@ -2,12 +2,13 @@
 package kind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindexec "sigs.k8s.io/kind/pkg/exec"
@@ -50,7 +51,7 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	if err := entry.Remember(arrivingFact, node.image); err != nil {
 		return nil, err
 	}
-	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon), spec.Settings), spec); err != nil {
+	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon), spec.Settings), daemon, spec); err != nil {
 		return nil, err
 	}
 	config, err := daemon.connect(entry)
@@ -63,11 +64,11 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	}}}, nil
 }
 
-// startNodes prepares the nodes while kubeadm is at work in them.
-func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, spec cluster.Spec) error {
-	prepare := sync.OnceValue(func() error { return prepareNodes(ctx, entry.Name, spec) })
-	early := nodesUp{reached: func() { go prepare() }} //nolint:errcheck // The last call returns the error.
-	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(early))
+// startNodes prepares the nodes, and gives the run its head start, while kubeadm is at work in them.
+func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec) error {
+	booted, boot := context.WithCancel(ctx)
+	defer boot()
+	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(nodesUp{reached: boot}))
 	created := make(chan error, 1)
 	go func() {
 		created <- kind.Create(entry.Name,
@@ -76,13 +77,26 @@ func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Clust
 			// Delete removes the nodes, however far this has come.
 			kindcluster.CreateWithRetain(true))
 	}()
-	if err := awaitCreation(ctx, entry.Name, created); err != nil {
-		return err
+	var beside errgroup.Group
+	creating, end := context.WithCancel(ctx)
+	beside.Go(func() error {
+		<-booted.Done()
+		return prepareNodes(ctx, entry.Name, spec)
+	})
+	beside.Go(func() error {
+		<-booted.Done()
+		if client, err := earlyClient(creating, kind, entry.Name, daemon); err == nil {
+			spec.HeadStart(ctx, client)
+		}
+		return nil
+	})
+	err := awaitCreation(ctx, entry.Name, created)
+	boot()
+	end()
+	if err == nil {
+		err = entry.Remember(arrivingFact, "")
 	}
-	if err := entry.Remember(arrivingFact, ""); err != nil {
-		return err
-	}
-	return prepare()
+	return cmp.Or(err, beside.Wait())
 }
 
 // awaitCreation stops kind, which takes no context, by removing its nodes until it gives up.
