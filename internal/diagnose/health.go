@@ -40,7 +40,10 @@ func (a *assessor) health(unit *timeline.Unit) {
 	}
 	switch unit.Phase {
 	case timeline.CheckingHealth:
-		a.nudge(Nudge{Object: unit.ID, Why: WakeHealth, Since: unit.Since, Delay: 250 * time.Millisecond, Limit: 16 * time.Second})
+		// Where nothing takes time, Flux's first look passes, and a request would only have it apply everything again.
+		if slices.ContainsFunc(a.awaited(unit), func(id object.ID) bool { return isWorkload(id) || isSource(id) || id.IsUnit() || a.polls(unit, id) }) {
+			a.nudge(Nudge{Object: unit.ID, Why: WakeHealth, Since: unit.Since, Delay: 250 * time.Millisecond, Limit: 16 * time.Second})
+		}
 	case timeline.Applying:
 		// The operator does not say when it has begun to wait, nor for what else, and each request restarts its timeout.
 		if unit.ID.Is(object.ResourceSet) && slices.ContainsFunc(a.awaited(unit), object.ID.IsUnit) {

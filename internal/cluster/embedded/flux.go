@@ -114,9 +114,12 @@ func processArgs(podArgs []string, namespace string, local []string) []string {
 // localFlags keep a program on loopback and inside the run's folder, whatever its pod asks for.
 func (f *fluxRunner) localFlags(name, program string) ([]string, error) {
 	flags := []string{"--metrics-addr=0", "--health-addr=0", "--enable-leader-election=false"}
-	switch program {
-	case "operator":
+	if program == "operator" {
 		return append(flags, "--web-server-port=0", "--storage-path="+f.programs.Manifests()), nil
+	}
+	// Flux throttles itself only where the API server has no fair queues, as here.
+	flags = append(flags, "--events-addr=", "--kube-api-qps=5000", "--kube-api-burst=5000")
+	switch program {
 	case "source-controller":
 		// Artifacts keep their address and their files when the process is replaced.
 		if f.storage[name] == "" {
@@ -127,9 +130,9 @@ func (f *fluxRunner) localFlags(name, program string) ([]string, error) {
 			f.storage[name] = address
 		}
 		artifacts := filepath.Join(f.dir, name, "artifacts")
-		return append(flags, "--events-addr=", "--storage-path="+artifacts,
+		return append(flags, "--storage-path="+artifacts,
 			"--storage-addr="+f.storage[name], "--storage-adv-addr="+f.storage[name]), os.MkdirAll(artifacts, 0o700)
 	default:
-		return append(flags, "--events-addr=", "--insecure-kubeconfig-exec=false"), nil
+		return append(flags, "--insecure-kubeconfig-exec=false"), nil
 	}
 }
