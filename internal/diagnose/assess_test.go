@@ -143,6 +143,17 @@ func TestAResourceSetIsWokenOnceItsUnitsAreReady(t *testing.T) {
 	}
 }
 
+func TestAHealthCheckIsEndedOnlyIfSomethingInItTakesTime(t *testing.T) {
+	for entry, want := range map[string]bool{"ns_settings__ConfigMap": false, "ns_child_kustomize.toolkit.fluxcd.io_Kustomization": true} {
+		checking := kustomization(t, "parent", "wait: true",
+			`status: "Unknown"}, {type: Reconciling, status: "True", message: Running health checks`, "inventory: {entries: [{id: "+entry+", v: v1}]}")
+		a := Assess(view(checking, kustomization(t, "child", "", `status: "True"`, "")))
+		if woken := slices.ContainsFunc(a.Nudges, func(n Nudge) bool { return n.Why == WakeHealth }); woken != want {
+			t.Errorf("with %s, woken is %t", entry, woken)
+		}
+	}
+}
+
 func TestAVerdictWaitsForWorkAndThenForANewFailure(t *testing.T) {
 	var judge Judge
 	at := func(seconds int) time.Time { return noon.Add(time.Duration(seconds) * time.Second) }
