@@ -111,6 +111,19 @@ func TestAChartThatCannotBeFetched(t *testing.T) {
 	}
 }
 
+func TestAMissingTagIsAwaitedOnlyWhereAContainerCouldPushIt(t *testing.T) {
+	for containers, want := range map[bool]time.Duration{true: 2 * time.Second, false: 0} {
+		v := view(
+			flux(t, object.SourceGroup, "OCIRepository", "app", "", `status: "False", message: "MANIFEST_UNKNOWN: manifest unknown"`, ""),
+			flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+		)
+		v.Containers = containers
+		if causes := Assess(v).Causes; len(causes) != 1 || causes[0].Patience != want {
+			t.Errorf("with containers %t, want a patience of %s: %+v", containers, want, causes)
+		}
+	}
+}
+
 func TestUnitsThatWaitForEachOtherAreOneCause(t *testing.T) {
 	const waiting = `status: "False", reason: DependencyNotReady`
 	a := Assess(view(

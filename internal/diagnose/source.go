@@ -114,6 +114,10 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 			object.String(source.Object, "spec", "ref", "tag"))
 		cause = a.cause(rule.ChartNotFound, unit.ID, trail, mention(cmp.Or(version, "url:")))
 		cause.Fix, cause.Patience, cause.Final = "Name a chart and a version that the repository has.", 2*time.Second, true
+		// A HelmChart may have read an index that is being fetched again, and a container may yet push a tag.
+		if id.Is(object.OCIRepository) && !a.Containers {
+			cause.Patience = 0
+		}
 	}
 	cause.Message = fmt.Sprintf("%s cannot be fetched: %s", id, failure.Message)
 	a.blame(unit.ID, cause)
