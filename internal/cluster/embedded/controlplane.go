@@ -94,7 +94,8 @@ func (c *controlPlane) startControllerManager(client *kube.Client) error {
 		return client.Discovery().RESTClient().Get().AbsPath("/healthz").MaxRetries(0).Do(ctx).Error()
 	})
 	if err == nil {
-		_, err = c.start("kube-controller-manager", "controlplane", c.controllerManagerArgs(), nil)
+		// The Job controller would spend a second on each step of a Job whose pod ends at once, and Helm's hooks wait for it.
+		_, err = c.start("kube-controller-manager", "controlplane", c.controllerManagerArgs(), []string{"JOB_BATCH_PERIOD=50ms"})
 	}
 	return err
 }

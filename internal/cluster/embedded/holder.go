@@ -27,7 +27,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
-// holdLimit outlasts the Job controller, which works in steps of a second.
+// holdLimit gives the controllers of a busy machine time, and stays below the timeout of the webhook.
 const holdLimit = 3 * time.Second
 
 // The API server consults the holder before RBAC, which alone decides. It never does so for bringup's own requests.
