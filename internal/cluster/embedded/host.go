@@ -79,7 +79,7 @@ func (h *host) start(name, program string, args, env []string) (*process, error)
 			cmd.Env = append(cmd.Env, key+"="+value)
 		}
 	}
-	if err := cmd.Start(); err != nil {
+	if err := startWithSlack(cmd); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	p := &process{cmd: cmd, done: make(chan struct{})}

@@ -24,6 +24,7 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, node := range nodes {
 		group.Go(func() error {
+			slackenTimers(ctx, node)
 			for registry, mirror := range spec.Settings.Mirrors.Registries {
 				if err := writeHosts(ctx, node, registry, mirror); err != nil {
 					return err
@@ -36,6 +37,12 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 		})
 	}
 	return group.Wait()
+}
+
+// slackenTimers reaches what the node starts later too, since that inherits the slack. Without it, the node is only slower.
+func slackenTimers(ctx context.Context, node string) {
+	const everyThread = `for thread in /proc/[0-9]*/task/*; do echo "$1" >"/proc/${thread##*/}/timerslack_ns"; done`
+	_, _ = docker(ctx, nil, "exec", "--detach", node, "sh", "-c", everyThread, "sh", fmt.Sprint(cluster.TimerSlack.Nanoseconds()))
 }
 
 func writeHosts(ctx context.Context, node, registry, mirror string) error {
