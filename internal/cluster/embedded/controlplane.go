@@ -36,6 +36,10 @@ var controllers = []string{
 	"garbagecollector", "resourcequota", "pvc-protection", "pv-protection",
 }
 
+// Flux cannot start until admission has learnt of its CRDs, for which it would look only every five seconds.
+// Huge pages spare the API server a tenth of its processor time.
+var apiServerTuning = []string{"ADMISSION_POLL_PERIOD=200ms", "HUGE_HEAP_MIB=1500"}
+
 // controlPlane is etcd, the API server and the controller manager.
 type controlPlane struct {
 	*host
@@ -68,7 +72,7 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	if err := plane.startHolder(client); err != nil {
 		return nil, err
 	}
-	if _, err := h.start("kube-apiserver", "controlplane", plane.apiServerArgs(etcd), nil); err != nil {
+	if _, err := h.start("kube-apiserver", "controlplane", plane.apiServerArgs(etcd), apiServerTuning); err != nil {
 		return nil, err
 	}
 	err = plane.await(ctx, "the API server", func(ctx context.Context) error {

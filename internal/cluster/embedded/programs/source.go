@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -18,11 +19,18 @@ import (
 )
 
 const (
-	operatorModule = "github.com/controlplaneio-fluxcd/flux-operator@v" + pins.Operator
-	// The operator is built from a copy, so go.sum does not cover it.
-	operatorSum    = "h1:jByuiWYtjSJxucGHuz68tV0DeVFz5CYrKQYfxAwE7lE="
 	operatorFolder = "flux-operator"
+	// Admission learns of a new CRD only at a poll that this file times, and until then refuses what a policy would change.
+	schemaPollFile = "apiserver/pkg/admission/plugin/policy/mutating/patch/typeconverter.go"
 )
+
+// copied is a module that is built from a changed copy, so that go.sum does not cover it.
+type copied struct{ module, sum, folder string }
+
+var copies = []copied{
+	{"github.com/controlplaneio-fluxcd/flux-operator@v" + pins.Operator, "h1:jByuiWYtjSJxucGHuz68tV0DeVFz5CYrKQYfxAwE7lE=", operatorFolder},
+	{"k8s.io/apiserver@v0" + strings.TrimPrefix(pins.EmbeddedKubernetes, "1"), "h1:MGSg2SkdfuytiDEcRylT5mQFmmSsbx90XFUO67Y4bsQ=", "apiserver"},
+}
 
 var goDirective = regexp.MustCompile(`(?m)^go 1\.\S+$`)
 
@@ -31,12 +39,14 @@ func writeModule(ctx context.Context, goTool *toolchain) error {
 	if err := errors.Join(os.RemoveAll(goTool.dir), os.MkdirAll(goTool.dir, 0o755)); err != nil {
 		return err
 	}
-	operator := filepath.Join(goTool.dir, operatorFolder)
-	if err := copyOperator(ctx, goTool, operator); err != nil {
-		return err
+	for _, module := range copies {
+		if err := module.write(ctx, goTool); err != nil {
+			return err
+		}
 	}
-	operatorMod, err := os.ReadFile(filepath.Join(operator, "go.mod"))
-	if err != nil {
+	operatorMod, operatorErr := os.ReadFile(filepath.Join(goTool.dir, operatorFolder, "go.mod"))
+	schemaPoll, pollErr := os.ReadFile(filepath.Join(goTool.dir, schemaPollFile))
+	if err := errors.Join(operatorErr, pollErr); err != nil {
 		return err
 	}
 	return writeFiles(goTool.dir, map[string]string{
@@ -46,29 +56,31 @@ func writeModule(ctx context.Context, goTool *toolchain) error {
 		// It asks for a newer Go than it needs, and embeds a web interface that its module lacks.
 		operatorFolder + "/go.mod":              goDirective.ReplaceAllString(string(operatorMod), "go 1.26.0"),
 		operatorFolder + "/web/dist/index.html": "",
+
+		schemaPollFile: strings.Replace(string(schemaPoll), "5*time.Second", "SchemaPollPeriod", 1) + "\nvar SchemaPollPeriod = 5 * time.Second\n",
 	})
 }
 
-func copyOperator(ctx context.Context, goTool *toolchain, to string) error {
-	// The command fails on the module's go line, after it has fetched the module.
-	out, runErr := goTool.output(ctx, "mod", "download", "-json", operatorModule)
+func (c copied) write(ctx context.Context, goTool *toolchain) error {
+	// The command fails on the operator's go line, after it has fetched the module.
+	out, runErr := goTool.output(ctx, "mod", "download", "-json", c.module)
 	var module struct{ Zip, Sum, Error string }
 	if err := json.Unmarshal(out, &module); err != nil || module.Zip == "" {
-		return fmt.Errorf("downloading %s: %s %w", operatorModule, module.Error, errors.Join(runErr, err))
+		return fmt.Errorf("downloading %s: %s %w", c.module, module.Error, errors.Join(runErr, err))
 	}
-	if module.Sum != operatorSum {
-		return fmt.Errorf("%s has checksum %s, not the pinned %s", operatorModule, module.Sum, operatorSum)
+	if module.Sum != c.sum {
+		return fmt.Errorf("%s has checksum %s, not the pinned %s", c.module, module.Sum, c.sum)
 	}
 	archive, err := zip.OpenReader(module.Zip)
 	if err != nil {
 		return err
 	}
 	defer archive.Close()
-	files, err := fs.Sub(archive, operatorModule)
+	files, err := fs.Sub(archive, c.module)
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(to, files)
+	return os.CopyFS(filepath.Join(goTool.dir, c.folder), files)
 }
 
 // writeManifests gives the operator's config the layout that its releases publish.
