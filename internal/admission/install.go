@@ -133,9 +133,9 @@ func (i *Installed) dryRun(ctx context.Context, kind schema.GroupKind) (*unstruc
 	}
 	probe := &unstructured.Unstructured{}
 	probe.SetGroupVersionKind(mapping.GroupVersionKind)
+	probe.SetNamespace(metav1.NamespaceSystem)
 	probe.SetName(i.probe)
 	probe.SetLabels(map[string]string{ownerLabel: i.probe})
 	// The API server would sleep for two seconds before a plain create of a kind that is this new.
-	return i.client.Dynamic.Resource(mapping.Resource).Namespace(metav1.NamespaceSystem).
-		Apply(ctx, i.probe, probe, metav1.ApplyOptions{FieldManager: kube.FieldManager, DryRun: []string{metav1.DryRunAll}})
+	return i.client.ApplyWith(ctx, probe, metav1.ApplyOptions{FieldManager: kube.FieldManager, DryRun: []string{metav1.DryRunAll}})
 }
