@@ -32,6 +32,8 @@ type Spec struct {
 	// Dir is the repository, which paths in Settings are relative to.
 	Dir      string
 	Settings config.Settings
+	// BuildRoom is the most bytes that Flux's builds should hold at once, or 0 if that cannot be foreseen.
+	BuildRoom uint64
 	// Images returns some that will be needed, for a provider that can fetch them early. Only Create may call it.
 	Images func() (first, later []string)
 	// HeadStart does what it can in a cluster that answers and is not yet finished. Create may call it, and then waits for it.

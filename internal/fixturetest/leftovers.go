@@ -38,6 +38,8 @@ func (r *Run) Signal(signal syscall.Signal) *Run {
 func (u *User) Traces(cluster string) []string {
 	entry := filepath.Join(u.State, cluster)
 	traces, _ := filepath.Glob(filepath.Join(u.Temp, "*"))
+	inMemory, _ := filepath.Glob("/dev/shm/" + cluster + "-*")
+	traces = append(traces, inMemory...)
 	if _, err := os.Lstat(entry); err == nil {
 		traces = append(traces, entry)
 	}

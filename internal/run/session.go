@@ -87,6 +87,9 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 	}
 	s := &Session{Input: in, provider: provider, stays: lease.Stays}
 	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Progress: record}
+	if !lease.Stays {
+		spec.BuildRoom = in.Repository.BuildRoom()
+	}
 	if s.capabilities, err = provider.Preflight(ctx, spec); err != nil {
 		return nil, stopped(ctx, err)
 	}

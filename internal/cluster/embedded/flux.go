@@ -30,6 +30,8 @@ type fluxRunner struct {
 	// running has one process for each Deployment: its newest pod.
 	running map[string]runningPod
 	storage map[string]string
+	// builds is kustomize-controller's folder in memory, if it has one.
+	builds string
 }
 
 type runningPod struct {
@@ -37,8 +39,8 @@ type runningPod struct {
 	uid types.UID
 }
 
-func newFluxRunner(plane *controlPlane) *fluxRunner {
-	return &fluxRunner{controlPlane: plane, running: map[string]runningPod{}, storage: map[string]string{}}
+func newFluxRunner(plane *controlPlane, builds string) *fluxRunner {
+	return &fluxRunner{controlPlane: plane, running: map[string]runningPod{}, storage: map[string]string{}, builds: builds}
 }
 
 // fluxContainer finds the container of a Deployment's pod that is one of Flux's programs.
@@ -78,6 +80,9 @@ func (f *fluxRunner) run(pod *corev1.Pod) error {
 	env := []string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + pod.Namespace}
 	if program == "operator" {
 		env = append(env, "GODEBUG=fips140=on", "NOTIFICATIONS_DISABLED=true")
+	}
+	if program == "kustomize-controller" && f.builds != "" {
+		env = append(env, "TMPDIR="+f.builds)
 	}
 	for _, variable := range container.Env {
 		if slices.Contains(podSettings, variable.Name) {

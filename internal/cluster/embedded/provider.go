@@ -53,12 +53,16 @@ func minor(version string) string {
 }
 
 // Create starts the control plane and the simulated node.
-func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, _ cluster.Spec) (*cluster.Cluster, error) {
+func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Spec) (*cluster.Cluster, error) {
 	set, err := programs.Locate()
 	if err != nil {
 		return nil, err
 	}
 	go set.Warm(append([]string{"controlplane"}, slices.Sorted(maps.Values(fluxPrograms))...)...)
+	builds, err := makeBuildFolder(entry, sharedMemory, spec.BuildRoom)
+	if err != nil {
+		return nil, err
+	}
 	host, err := newHost(entry.Dir, set)
 	if err != nil {
 		return nil, err
@@ -75,18 +79,18 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, _ cluster.Sp
 	if err != nil {
 		return nil, err
 	}
-	if err := startNode(ctx, host.lifetime, client, newFluxRunner(plane)); err != nil {
+	if err := startNode(ctx, host.lifetime, client, newFluxRunner(plane, builds)); err != nil {
 		return nil, err
 	}
 	return &cluster.Cluster{Config: plane.admin, StandIns: standIns(), Broken: host.broken}, nil
 }
 
-// Delete ends the processes. Those of another bringup have ended with it.
+// Delete ends the processes, and removes what they had in memory. Those of another bringup have ended with it.
 func (p *Provider) Delete(_ context.Context, entry *ledger.Entry) error {
 	if running, ok := p.running.LoadAndDelete(entry.Name); ok {
 		running.(*host).close()
 	}
-	return nil
+	return removeBuildFolder(entry)
 }
 
 func standIns() []report.StandIn {
