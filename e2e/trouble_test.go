@@ -99,3 +99,28 @@ func TestARestartedAPIServerGivesAPassOrNoVerdict(t *testing.T) {
 	t.Logf("exit code %d after %s: %s", run.Code, time.Since(stopped), run.Report.Error)
 	user.WantNothingLeft()
 }
+
+// Now and then the operator starts before kube-proxy has written its rules. Here it always does.
+func TestALateKubeProxyDoesNotStallTheOperator(t *testing.T) {
+	long(t)
+	user := fixturetest.NewUser(t)
+	run := user.Start("test", fixturetest.Path(t, "."), "--env", "production", "--provider", "kind")
+	node := run.Cluster() + "-control-plane"
+	fixturetest.Until(t, "the control plane starts", func() bool {
+		out, _ := exec.Command("docker", "top", node).Output()
+		return bytes.Contains(out, []byte("kube-apiserver"))
+	})
+	const holdProxy = `until proxy=$(pgrep -x kube-proxy); do sleep 0.02; done; kill -STOP "$proxy"
+until pgrep -x flux-operator; do sleep 0.1; done; sleep 2; iptables-save | grep -c KUBE-SVC; kill -CONT "$proxy"`
+	out, err := exec.Command("docker", "exec", node, "timeout", "120", "sh", "-c", holdProxy).CombinedOutput()
+	if err != nil || !bytes.HasSuffix(out, []byte("\n0\n")) {
+		t.Fatalf("kube-proxy was not held back in time: %v: %s", err, out)
+	}
+	released := time.Now()
+	run.Await("FluxInstance/flux-system/flux started")
+	waited := time.Since(released)
+	t.Logf("the operator set to work %s after kube-proxy", waited)
+	if run.Wait().WantCode(0); waited > 15*time.Second {
+		t.Errorf("it stalled:\n%s", run.Output())
+	}
+}

@@ -25,6 +25,7 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	for _, node := range nodes {
 		group.Go(func() error {
 			slackenTimers(ctx, node)
+			dropEarlyDials(ctx, node)
 			for registry, mirror := range spec.Settings.Mirrors.Registries {
 				if err := writeHosts(ctx, node, registry, mirror); err != nil {
 					return err
@@ -43,6 +44,13 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 func slackenTimers(ctx context.Context, node string) {
 	const everyThread = `for thread in /proc/[0-9]*/task/*; do echo "$1" >"/proc/${thread##*/}/timerslack_ns"; done`
 	_, _ = docker(ctx, nil, "exec", "--detach", node, "sh", "-c", everyThread, "sh", fmt.Sprint(cluster.TimerSlack.Nanoseconds()))
+}
+
+// dropEarlyDials is for a pod that dials the API server before kube-proxy has written its rules. If that packet got out, the
+// kernel would remember the connection as untranslated, and the pod would wait out its 30 s. Dropped, it is sent again in a second.
+func dropEarlyDials(ctx context.Context, node string) {
+	const apiService = "10.96.0.1" // The first address of kind's default range.
+	_, _ = docker(ctx, nil, "exec", "--detach", node, "iptables", "--wait", "--append", "FORWARD", "--destination", apiService, "--jump", "DROP")
 }
 
 func writeHosts(ctx context.Context, node, registry, mirror string) error {
