@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"syscall"
 	"testing"
@@ -87,7 +86,7 @@ func TestARestartedAPIServerGivesAPassOrNoVerdict(t *testing.T) {
 	t.Parallel()
 	user := fixturetest.NewUser(t)
 	run := startSound(t, user, "kind").Await("flux-system started")
-	node := regexp.MustCompile(`bringup-\w+`).FindString(run.Output()) + "-control-plane"
+	node := run.Cluster() + "-control-plane"
 	out, err := exec.Command("docker", "exec", node, "sh", "-c", "crictl stop --timeout 0 $(crictl ps --quiet --name kube-apiserver)").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
