@@ -10,13 +10,11 @@ import (
 	"strings"
 	"testing"
 
-	awsconfig "github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-
 	"github.com/bringup-dev/bringup/internal/cli"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks"
+	"github.com/bringup-dev/bringup/internal/config"
 )
 
 const balancer = `{apiVersion: v1, kind: Service, metadata: {name: web, namespace: default}, spec: {type: LoadBalancer, ports: [{port: 80}]}}`
@@ -27,13 +25,7 @@ func TestRealAWS(t *testing.T) {
 	if account == "" {
 		t.Skip("BRINGUP_TEST_AWS_ACCOUNT does not name the account to be billed")
 	}
-	loaded, err := awsconfig.LoadDefaultConfig(t.Context())
-	clustertest.Must(t, err)
-	identity, err := sts.NewFromConfig(loaded).GetCallerIdentity(t.Context(), nil)
-	clustertest.Must(t, err)
-	if *identity.Account != account {
-		t.Fatalf("the credentials are for account %s, not %s", *identity.Account, account)
-	}
+	t.Setenv("BRINGUP_AWS_ACCOUNT", account)
 
 	dir := t.TempDir()
 	clustertest.Must(t, os.CopyFS(dir, os.DirFS("../../fixtures/cluster-facts")))
@@ -44,7 +36,8 @@ func TestRealAWS(t *testing.T) {
 		t.Errorf("exit code %d", code)
 	}
 
-	records, err := eks.Provider{}.Find(t.Context(), cluster.Spec{Progress: &clustertest.Notes{}})
+	granted := config.Settings{Cloud: config.CloudGrants{AWSAccount: account}}
+	records, err := eks.Provider{}.Find(t.Context(), cluster.Spec{Settings: granted, Progress: &clustertest.Notes{}})
 	clustertest.Must(t, err)
 	for _, record := range records {
 		if record.Owner == owner {

@@ -32,6 +32,7 @@ func (r *running) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&r.mirrors, "mirror", nil, "pull images and OCI charts from a mirror: `[REGISTRY=]URL` [$BRINGUP_MIRROR]")
 	flags.StringSliceVar(&r.chartMirrors, "chart-mirror", nil, "fetch HTTP and Git charts from a mirror: `[PREFIX=]URL` [$BRINGUP_CHART_MIRROR]")
 	flags.DurationVar(&over.Timeout, "timeout", 0, "how long the repository may take to come up (default 20m)")
+	registerCloudGrants(cmd, &over.Cloud)
 	r.registerScenarios(cmd)
 }
 
@@ -65,6 +66,7 @@ func (r *running) options(args []string) (options run.Options, err error) {
 	if over.Mirrors.Charts, err = parseMirrors("--chart-mirror", "BRINGUP_CHART_MIRROR", r.chartMirrors); err != nil {
 		return options, err
 	}
+	over.Cloud = cloudGrants(over.Cloud)
 	over.SkipTags = map[string]string{}
 	for entry := range strings.FieldsFuncSeq(os.Getenv("BRINGUP_SKIP_TAGS"), func(r rune) bool { return r == ';' || r == '\n' }) {
 		tag, reason, _ := strings.Cut(entry, "=")

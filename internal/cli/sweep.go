@@ -20,11 +20,13 @@ func newSweep() *cobra.Command {
 		Use:   "sweep",
 		Short: "Remove the clusters and files that killed runs left behind",
 		Long: `Remove each cluster that was recorded on this machine and whose run is gone, on any provider.
-With --provider eks, also remove the expired clusters that other machines made in the AWS region.
+With --provider eks, also remove the expired clusters that other machines made in the AWS account and region.
+With --provider tofu, also remove the expired clusters whose state is in the bucket of --tofu-state.
 
 A live run or preview is never touched, and neither is a cluster that bringup did not make.`,
 		Example: `  bringup sweep --dry-run
-  bringup sweep --provider eks --region eu-west-1`,
+  bringup sweep --provider eks --aws-account 111122223333 --region eu-west-1
+  bringup sweep --provider tofu --tofu-state s3://ci-state/bringup`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			book, err := ledger.Default()
@@ -34,6 +36,7 @@ A live run or preview is never touched, and neither is a cluster that bringup di
 			// Closed, it prints plain lines, which can share a terminal with those of the items.
 			display := progress.New(cmd.ErrOrStderr())
 			display.Close()
+			options.Cloud = cloudGrants(options.Cloud)
 			swept := false
 			options.Report = func(item sweep.Item) {
 				swept = swept || item.Action != sweep.Kept
@@ -49,6 +52,7 @@ A live run or preview is never touched, and neither is a cluster that bringup di
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be removed, and remove nothing")
 	cmd.Flags().StringVar(&options.Provider, "provider", "", "sweep only this provider: "+strings.Join(run.ProviderNames(), ", "))
 	cmd.Flags().StringVar(&options.Region, "region", "", "the AWS region to search, in place of AWS_REGION or the profile's")
+	registerCloud(cmd, &options.Cloud)
 	return cmd
 }
 

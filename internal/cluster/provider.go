@@ -4,6 +4,7 @@ package cluster
 import (
 	"context"
 	"io/fs"
+	"net/netip"
 
 	"k8s.io/client-go/rest"
 
@@ -32,6 +33,8 @@ type Spec struct {
 	// Dir is the repository, which paths in Settings are relative to.
 	Dir      string
 	Settings config.Settings
+	// Installs tells what the repository brings itself. It may be nil.
+	Installs Installer
 	// BuildRoom is the most bytes that Flux's builds should hold at once, or 0 if that cannot be foreseen.
 	BuildRoom uint64
 	// Images returns some that will be needed, for a provider that can fetch them early. Only Create may call it.
@@ -57,6 +60,11 @@ type Cluster struct {
 	// Secrets are values that must stay out of all output.
 	Secrets  []string
 	StandIns []report.StandIn
+	Cloud    Cloud
+	// Inside lists the networks that hold nothing but this cluster.
+	Inside []netip.Prefix
+	// Granted lists the destinations, as --allow-egress takes them, that another grant of the command line implies.
+	Granted []string
 	// Broken receives an error when the cluster itself has failed. It may be nil.
 	Broken <-chan error
 }

@@ -33,6 +33,8 @@ type Settings struct {
 	Waivers            []Waiver          `doc:"Findings that are accepted, each with a reason."`
 	Rules              map[string]string `keys:"rule" format:"severity" doc:"Maps a rule id to warning or error."`
 
+	// Cloud is what the command line grants.
+	Cloud CloudGrants `key:"-" json:"-"`
 	// Lines maps a dotted key, such as "standIns.variables.DOMAIN" or "beforeFlux.0", to its line in the file.
 	Lines map[string]int `key:"-" json:"-"`
 	// Named lists the environments that the file names.

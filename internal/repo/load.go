@@ -27,6 +27,8 @@ type Options struct {
 	Only []string
 	// Variables are facts that a provider will put in the ConfigMap cluster-vars, in the namespace of Flux.
 	Variables map[string]string
+	// Placeholder, if set, is used in place of the constant one. It starts with that.
+	Placeholder string
 	// Exclude lists files and folders, relative to the current folder, that are no part of any tree.
 	Exclude []string
 	// Origin is the checkout that Dir was exported from, if it was. Git's remotes and the sources that lie
@@ -102,7 +104,7 @@ func Load(ctx context.Context, opts Options) (*Repository, error) {
 // pass reads the repository once. Declared holds the objects that an earlier pass found.
 func (r reader) pass(declared []*Object) (*reader, error) {
 	r.Repository = &Repository{
-		Dir: r.opts.Dir, Env: r.opts.Env, Revision: r.checkout.Revision, settings: r.opts.Settings, files: r.folders["."].whole.Snapshot,
+		Dir: r.opts.Dir, Env: r.opts.Env, RunPlaceholder: r.opts.Placeholder, Revision: r.checkout.Revision, settings: r.opts.Settings, files: r.folders["."].whole.Snapshot,
 		units: map[object.ID]*Unit{}, objects: map[object.ID]*Object{}, owners: map[object.ID]*Unit{},
 		definitions: map[schema.GroupKind]*Object{}, secretValues: map[string]bool{}, inputs: map[string]snapshot.File{},
 	}

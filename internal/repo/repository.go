@@ -20,6 +20,8 @@ type Repository struct {
 	Revision string
 	// Files is the working tree that was read.
 	Files *snapshot.Snapshot
+	// RunPlaceholder is Options.Placeholder.
+	RunPlaceholder string
 	// Units lists parents before their children.
 	Units     []*Unit
 	Trees     []*Tree

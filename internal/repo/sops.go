@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -21,6 +22,8 @@ import (
 const Placeholder = "bringup-placeholder"
 
 const ciphertext = "ENC[AES256_GCM,"
+
+func (r *reader) placeholder() string { return cmp.Or(r.opts.Placeholder, Placeholder) }
 
 // replaceEncrypted gives the unit a patch for each SOPS object, and reports whether there was one.
 func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool {
@@ -45,7 +48,7 @@ func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool
 			out.consumed = append(out.consumed, o.ID)
 		}
 		out.standIns, out.encrypted = append(out.standIns, standIn), append(out.encrypted, o.ID)
-		u.Patches = append(u.Patches, plaintextPatch(o, given))
+		u.Patches = append(u.Patches, plaintextPatch(o, given, r.placeholder()))
 	}
 	return len(u.Patches) > 0
 }
@@ -57,26 +60,26 @@ func generatedFromCiphertext(o *Object) bool {
 }
 
 // plainFile keeps the shape of an encrypted YAML or JSON file, which a chart may need. SOPS wraps any other as "data".
-func plainFile(text string) string {
+func plainFile(text, placeholder string) string {
 	var file map[string]any
 	if yaml.Unmarshal([]byte(text), &file) != nil || file["sops"] == nil || len(file) == 2 && file["data"] != nil {
-		return Placeholder
+		return placeholder
 	}
 	delete(file, "sops")
-	plain, _ := json.Marshal(placeholders(file))
+	plain, _ := json.Marshal(placeholders(file, placeholder))
 	return string(plain)
 }
 
 // plaintextPatch is a strategic merge that drops the SOPS metadata and replaces each encrypted value.
-func plaintextPatch(o *Object, given map[string]string) kustomize.Patch {
+func plaintextPatch(o *Object, given map[string]string, placeholder string) kustomize.Patch {
 	patch := map[string]any{"apiVersion": o.GetAPIVersion(), "kind": o.ID.Kind, "metadata": map[string]any{"name": o.ID.Name}, "sops": nil}
 	for key, value := range o.Object {
 		if text, _ := json.Marshal(value); key != "sops" && key != "metadata" && strings.Contains(string(text), ciphertext) {
-			patch[key] = placeholders(value)
+			patch[key] = placeholders(value, placeholder)
 		}
 	}
 	if o.ID.Is(object.Secret, object.ConfigMap) {
-		patch["data"] = plainValues(o, given)
+		patch["data"] = plainValues(o, given, placeholder)
 		if o.ID.Is(object.Secret) {
 			patch["stringData"] = nil
 		}
@@ -93,17 +96,17 @@ func plaintextPatch(o *Object, given map[string]string) kustomize.Patch {
 var generatedSuffix = regexp.MustCompile(`-[245-9bcdfghkmt]{10}$`)
 
 // plainValues returns the whole data of a Secret or ConfigMap.
-func plainValues(o *Object, given map[string]string) map[string]any {
+func plainValues(o *Object, given map[string]string, placeholder string) map[string]any {
 	values := plainData(o)
 	for key, value := range values {
 		if strings.HasPrefix(value, ciphertext) || strings.HasPrefix(object.String(o.Object, "data", key), ciphertext) {
-			values[key] = Placeholder
+			values[key] = placeholder
 			// The API server and Helm want these to be JSON or YAML.
 			if slices.ContainsFunc([]string{"json", ".dockercfg", ".yaml", ".yml"}, func(end string) bool { return strings.HasSuffix(key, end) }) {
 				values[key] = "{}"
 			}
 		} else if strings.Contains(value, ciphertext) {
-			values[key] = plainFile(value)
+			values[key] = plainFile(value, placeholder)
 		}
 	}
 	data := map[string]any{}
@@ -117,18 +120,18 @@ func plainValues(o *Object, given map[string]string) map[string]any {
 	return data
 }
 
-func placeholders(value any) any {
+func placeholders(value any, placeholder string) any {
 	switch typed := value.(type) {
 	case map[string]any:
 		replaced := map[string]any{}
 		for key, item := range typed {
-			replaced[key] = placeholders(item)
+			replaced[key] = placeholders(item, placeholder)
 		}
 		return replaced
 	case []any:
 		replaced := make([]any, len(typed))
 		for i, item := range typed {
-			replaced[i] = placeholders(item)
+			replaced[i] = placeholders(item, placeholder)
 		}
 		return replaced
 	case string:
@@ -139,7 +142,7 @@ func placeholders(value any) any {
 		case strings.HasSuffix(typed, "type:int]"), strings.HasSuffix(typed, "type:float]"):
 			return 1
 		default:
-			return Placeholder
+			return placeholder
 		}
 	}
 	return value

@@ -67,7 +67,7 @@ func (r *reader) data(id object.ID, own *Object) (map[string]string, bool) {
 	if maker := r.makers[id]; maker != nil && maker.ID.Is(object.Terraform) {
 		for _, t := range r.settings.StandIns.Terraform {
 			if t.Name == maker.ID.Name && cmp.Or(t.Namespace, id.Namespace) == id.Namespace {
-				maps.Copy(values, writtenOutputs(maker, t.Outputs))
+				maps.Copy(values, writtenOutputs(maker, t.Outputs, r.placeholder()))
 				found = true
 			}
 		}
@@ -82,7 +82,7 @@ func (r *reader) data(id object.ID, own *Object) (map[string]string, bool) {
 }
 
 // writtenOutputs applies writeOutputsToSecret.outputs, whose entries are "name" or "name:key".
-func writtenOutputs(terraform *Object, outputs map[string]string) map[string]string {
+func writtenOutputs(terraform *Object, outputs map[string]string, placeholder string) map[string]string {
 	listed := object.Strings(terraform.Object, "spec", "writeOutputsToSecret", "outputs")
 	if len(listed) == 0 {
 		return outputs
@@ -90,7 +90,7 @@ func writtenOutputs(terraform *Object, outputs map[string]string) map[string]str
 	written := map[string]string{}
 	for _, entry := range listed {
 		name, key, _ := strings.Cut(entry, ":")
-		written[cmp.Or(key, name)] = cmp.Or(outputs[name], Placeholder)
+		written[cmp.Or(key, name)] = cmp.Or(outputs[name], placeholder)
 	}
 	return written
 }
@@ -144,7 +144,7 @@ func (r *reader) variables(u *Unit, own []*Object, out *outcome) (map[string]str
 		maps.Copy(values, data)
 		for _, value := range data {
 			// Hiding a very short value would garble messages, and protect nothing.
-			if value = strings.ReplaceAll(value, "\n", ""); from.ID.Is(object.Secret) && len(value) > 3 && value != Placeholder {
+			if value = strings.ReplaceAll(value, "\n", ""); from.ID.Is(object.Secret) && len(value) > 3 && value != r.placeholder() {
 				out.secrets = append(out.secrets, value)
 			}
 		}

@@ -71,7 +71,9 @@ func (s *Session) install(ctx context.Context) (err error) {
 
 func (s *Session) policies() []admission.Policy {
 	r, settings := s.Input.Repository, s.Input.Settings
+	inCloud, _ := s.cloudPolicies()
 	policies := slices.Concat(
+		inCloud,
 		admission.Sources(s.packed.Trees, settings.Mirrors),
 		admission.Kustomizations(r, settings.StandIns.Variables),
 		admission.Excluded(r.Excluded),

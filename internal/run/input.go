@@ -41,6 +41,7 @@ type Overrides struct {
 	Timeout                                          time.Duration
 	Mirrors                                          config.Mirrors
 	SkipTags                                         map[string]string
+	Cloud                                            config.CloudGrants
 }
 
 func (o Overrides) apply(s config.Settings) config.Settings {
@@ -53,6 +54,7 @@ func (o Overrides) apply(s config.Settings) config.Settings {
 	s.Mirrors.Registries = config.Overlaid(s.Mirrors.Registries, o.Mirrors.Registries)
 	s.Mirrors.Charts = config.Overlaid(s.Mirrors.Charts, o.Mirrors.Charts)
 	s.SkipTags = config.Overlaid(s.SkipTags, o.SkipTags)
+	s.Cloud = o.Cloud
 	return s
 }
 
@@ -67,6 +69,8 @@ type Input struct {
 	NotChecked []report.NotChecked
 
 	borrowedSettings bool
+	// placeholder is set once the revision has been read for a cluster with one of its own.
+	placeholder string
 	// drilled is set for a commit of a drill, and holds its files.
 	drilled *snapshot.Snapshot
 }
@@ -100,7 +104,7 @@ func Read(ctx context.Context, options Options) (*Input, error) {
 func (in *Input) load(ctx context.Context, facts map[string]string) (err error) {
 	in.Repository, err = repo.Load(ctx, repo.Options{
 		Dir: in.Dir, Env: in.Env, Path: in.Path, Only: in.Only, Exclude: in.Exclude, Origin: in.Origin,
-		Settings: in.Settings, Variables: facts, AllowUnmatched: in.borrowedSettings || in.drilled != nil, Files: in.drilled,
+		Settings: in.Settings, Variables: facts, Placeholder: in.placeholder, AllowUnmatched: in.borrowedSettings || in.drilled != nil, Files: in.drilled,
 	})
 	if err == nil {
 		err = bootstrap.OverlayInstance(in.Repository, bootstrap.Overlays(in.Settings))

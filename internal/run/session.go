@@ -86,7 +86,7 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 		return nil, err
 	}
 	s := &Session{Input: in, provider: provider, stays: lease.Stays}
-	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Progress: record}
+	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Installs: in.Repository.Installs, Progress: record}
 	if !lease.Stays {
 		spec.BuildRoom = in.Repository.BuildRoom()
 	}
@@ -198,10 +198,11 @@ func (s *Session) connect(ctx context.Context, record *Record) (err error) {
 		}
 		return err
 	})
-	if err == nil && len(s.cluster.Variables) > 0 {
-		err = s.Input.load(ctx, s.cluster.Variables)
+	if err == nil {
+		err = s.adapt(ctx, s.Input)
 	}
-	s.fixed = s.cluster.StandIns
+	_, inCloud := s.cloudPolicies()
+	s.fixed = append(inCloud, s.cluster.StandIns...)
 	return err
 }
 

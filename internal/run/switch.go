@@ -16,10 +16,8 @@ import (
 func (s *Session) Switch(ctx context.Context, in *Input) error {
 	s.deadline = time.Now().Add(in.Settings.Timeout)
 	return s.within(ctx, func(ctx context.Context) (err error) {
-		if len(s.cluster.Variables) > 0 {
-			if err := in.load(ctx, s.cluster.Variables); err != nil {
-				return err
-			}
+		if err := s.adapt(ctx, in); err != nil {
+			return err
 		}
 		plan, err := bootstrap.NewPlan(in.Repository, s.manifests)
 		if err != nil {

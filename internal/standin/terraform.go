@@ -1,6 +1,7 @@
 package standin
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -55,7 +56,7 @@ func (p *Players) outputs(id object.ID, listed []string) map[string]string {
 		}
 		value, ok := declared[name]
 		if !ok {
-			value = "stand-in"
+			value = cmp.Or(p.Repository.RunPlaceholder, "stand-in")
 		}
 		data[key] = value
 	}

@@ -27,6 +27,8 @@ type Options struct {
 	Provider string
 	// Region is where to look for other machines' clusters.
 	Region string
+	// Cloud names the account and the bucket to look in.
+	Cloud  config.CloudGrants
 	DryRun bool
 	// Report is told of each thing as soon as it has been dealt with.
 	Report func(Item)
@@ -90,7 +92,8 @@ func (s Sweeper) Sweep(ctx context.Context, options Options) error {
 
 // sweepElsewhere leaves a cluster until it expires, since nothing tells whether a run on another machine lives.
 func sweepElsewhere(ctx context.Context, options Options, provider cluster.Provider, finder cluster.Finder, local []ledger.Stored) error {
-	records, err := finder.Find(ctx, cluster.Spec{Settings: config.Settings{EKS: config.EKS{Region: options.Region}}, Progress: cluster.ProgressOf(ctx)})
+	settings := config.Settings{EKS: config.EKS{Region: options.Region}, Cloud: options.Cloud}
+	records, err := finder.Find(ctx, cluster.Spec{Settings: settings, Progress: cluster.ProgressOf(ctx)})
 	errs := []error{err}
 	for _, record := range records {
 		switch {

@@ -52,29 +52,12 @@ func (a *account) writeKubeconfig(entry *ledger.Entry, connection *rest.Config) 
 	}, entry.Kubeconfig())
 }
 
-// requestAddons does not wait, as the stack would: an add-on may need a CNI that only Flux will install.
-func (a *account) requestAddons(ctx context.Context, name string, addons []string) error {
-	for _, addon := range addons {
-		_, err := a.clusters.CreateAddon(ctx, &awseks.CreateAddonInput{
-			ClusterName: &name, AddonName: &addon, ResolveConflicts: types.ResolveConflictsOverwrite,
-		})
-		if err != nil {
-			return fmt.Errorf("installing the add-on %s: %w", addon, err)
-		}
-	}
-	return nil
-}
-
 // awaitNodes also outlasts the refusals of a cluster that has not yet learned who its administrator is.
 // Nodes without a CNI only have to register: they stay NotReady until Flux has installed one.
-func (a *account) awaitNodes(ctx context.Context, name string, connection *rest.Config, wanted *plan) error {
-	client, err := kube.New(connection)
-	if err != nil {
-		return err
-	}
+func (a *account) awaitNodes(ctx context.Context, name string, client *kube.Client, wanted *plan) error {
 	a.progress.Note("Waiting for the nodes")
 	var state string
-	err = a.poll(ctx, a.patienceOr(joinLimit), func() (bool, error) {
+	err := a.poll(ctx, a.patienceOr(joinLimit), func() (bool, error) {
 		limited, cancel := context.WithTimeout(ctx, callTimeout)
 		defer cancel()
 		nodes, err := client.CoreV1().Nodes().List(limited, metav1.ListOptions{})

@@ -74,7 +74,7 @@ func silentCluster(t *testing.T, backend *kube.Client) {
 	tr.add(&ekstest.Resource{ID: "classic-1", VPC: tr.vpc(), Tags: ownedBy(tr.entry.Name)})
 	tr.aws.With(func(s *ekstest.State) { s.RefuseRequests = math.MaxInt })
 	tr.down()
-	says(t, tr.notes, "does not answer", "aws ec2 describe-volumes", "removing the load balancer classic-1")
+	says(t, tr.notes, "does not answer", "removing the load balancer classic-1")
 }
 
 func otherAccount(t *testing.T, backend *kube.Client) {

@@ -16,7 +16,7 @@ import (
 // Find lists the region's clusters: those that have a stack, and those whose stack has deleted itself
 // and left a load balancer or a volume behind. With an error, it still returns those that it found.
 func (p Provider) Find(ctx context.Context, spec cluster.Spec) ([]ledger.Record, error) {
-	a, err := p.signIn(ctx, spec.Settings.EKS.Region, spec.Progress)
+	a, err := p.enter(ctx, spec)
 	if err != nil {
 		return nil, err
 	}

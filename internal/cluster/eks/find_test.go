@@ -2,6 +2,7 @@ package eks
 
 import (
 	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
+	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 )
@@ -22,7 +24,8 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(doomedLedger); dir != "" {
 		entry, err := ledger.Ledger{Dir: dir}.Begin("eks", "staging", time.Hour)
 		if err == nil {
-			_, err = quick.Create(context.Background(), entry, cluster.Spec{Progress: &clustertest.Notes{}})
+			granted := config.Settings{Cloud: config.CloudGrants{AWSAccount: ekstest.Account}}
+			_, err = quick.Create(context.Background(), entry, cluster.Spec{Settings: granted, Progress: &clustertest.Notes{}})
 		}
 		panic(err)
 	}
@@ -79,11 +82,11 @@ func killed(t *testing.T, backend *kube.Client) {
 	tr.entry = &ledger.Entry{Record: found[0]}
 	tr.down(bystanders...)
 
-	// With no bringup at all, the stack's own schedule is.
+	// With no bringup at all, the stack's own schedule is. It leaves an hourly sweep the time to come first.
 	lost = tr.kill()
-	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(lost.ExpiresAt.Add(-time.Second)) })
+	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(lost.ExpiresAt.Add(time.Hour)) })
 	tr.remains(append(slices.Clone(bystanders), lost.Name)...)
-	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(lost.ExpiresAt) })
+	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(lost.ExpiresAt.Add(sweepLead)) })
 	tr.remains(bystanders...)
 }
 
@@ -95,8 +98,11 @@ func deletedItself(t *testing.T, backend *kube.Client) {
 		}
 	})
 	tr.up()
-	tr.add(&ekstest.Resource{ID: "vol-ours", Tags: ownedBy(tr.entry.Name)}, &ekstest.Resource{ID: "vol-theirs", Tags: ownedBy("bringup-by-hand")})
-	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(tr.entry.ExpiresAt) })
+	// The driver has been told the name of the real cluster.
+	tags := tagsOfVolumes(t, backend, defaultClass)
+	maps.Copy(tags, ownedBy("production"))
+	tr.add(&ekstest.Resource{ID: "vol-ours", Tags: tags}, &ekstest.Resource{ID: "vol-theirs", Tags: ownedBy("bringup-by-hand")})
+	tr.aws.With(func(s *ekstest.State) { s.RunSchedules(tr.entry.ExpiresAt.Add(sweepLead)) })
 	tr.remains("vol-ours", "vol-theirs")
 
 	found := tr.find()

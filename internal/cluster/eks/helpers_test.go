@@ -41,11 +41,14 @@ func newTrial(t *testing.T, settings string, backend *kube.Client) *trial {
 	must(t, err)
 	tr := &trial{t: t, aws: ekstest.Start(t), provider: quick, entry: clustertest.Entry(t, "eks"), notes: &clustertest.Notes{}}
 	tr.spec = cluster.Spec{Settings: file.For("staging"), Progress: tr.notes}
+	tr.spec.Settings.Cloud.AWSAccount = ekstest.Account
 	if backend != nil {
 		tr.aws.Serve(t, backend.Config)
 	}
 	return tr
 }
+
+func (tr *trial) allow(grants ...string) { tr.spec.Settings.Cloud.EKS = grants }
 
 func (tr *trial) create() (*cluster.Cluster, error) {
 	return tr.provider.Create(tr.t.Context(), tr.entry, tr.spec)

@@ -44,6 +44,11 @@ func TestLifecycle(t *testing.T) {
 		{"a kill", killed},
 		{"a stack that deleted itself", deletedItself},
 		{"no CNI", withoutCNI},
+		{"storage", storage},
+		{"the repository's own EBS driver", ownDriver},
+		{"add-ons that take their time", slowAddons},
+		{"pods for each node", podsForEachNode},
+		{"rights for pods", rightsForPods},
 		{"volumes that are not given back", stuckVolumes},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(t, backend) })
@@ -157,8 +162,14 @@ func webIdentity(t *testing.T, backend *kube.Client) {
 
 func existingVPC(t *testing.T, backend *kube.Client) {
 	tr := newTrial(t, "eks: {nodes: 1, subnets: [subnet-0a, subnet-0a2, subnet-0b]}", backend)
+	tr.allow("subnets=subnet-0a", "subnets=subnet-0a2", "subnets=subnet-0b")
 	tr.add(&ekstest.Resource{ID: "sg-theirs", VPC: ekstest.ExistingVPC}, &ekstest.Resource{ID: "sg-ours", VPC: ekstest.ExistingVPC, Tags: ownedBy(tr.entry.Name)})
-	says(t, tr.up().Variables["VPC_ID"], ekstest.ExistingVPC)
+	made := tr.up()
+	says(t, made.Variables["VPC_ID"], ekstest.ExistingVPC)
+	says(t, made.Cloud.Ranges, "[172.20.0.0/16]")
+	if len(made.Inside)+len(made.Granted) > 0 {
+		t.Errorf("pods may reach %v and %q", made.Inside, made.Granted)
+	}
 	says(t, tr.stack().Template, `ServiceIpv4Cidr: "10.100.0.0/16"`, `["subnet-0a","subnet-0a2","subnet-0b"]`)
 	if template := tr.stack().Template; strings.Contains(template, "AWS::EC2::VPC") || strings.Contains(template, "AWS::EC2::Subnet") {
 		t.Errorf("the stack holds a network, and would delete it:\n%s", template)
@@ -183,8 +194,19 @@ func withoutCNI(t *testing.T, backend *kube.Client) {
 	}
 	setReady("False")
 	defer setReady("True")
-	for settings, addons := range map[string][]string{"cni: none\n": {"coredns", "kube-proxy"}, "cni: none\nkubeProxy: false\n": {"coredns"}} {
+	early := newTrial(t, "cni: none\n"+oneNode, backend)
+	early.provider.patience = 300 * time.Millisecond
+	_, err := early.create()
+	says(t, err, "waiting for the add-on "+identityAddon)
+	const idle = `selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {nodeSelector: {a: b}, containers: [{name: a, image: a}]}}`
+	clustertest.Apply(t, backend,
+		`{apiVersion: apps/v1, kind: DaemonSet, metadata: {name: eks-pod-identity-agent, namespace: kube-system}, spec: {`+idle+`}}`,
+		`{apiVersion: apps/v1, kind: Deployment, metadata: {name: ebs-csi-controller, namespace: kube-system}, spec: {replicas: 0, `+idle+`}}`)
+	for settings, addons := range map[string][]string{
+		"cni: none\n": {"coredns", identityAddon, "kube-proxy", driverAddon}, "cni: none\nkubeProxy: false\n": {"coredns", identityAddon, driverAddon},
+	} {
 		tr := newTrial(t, settings+oneNode, backend)
+		tr.aws.With(func(s *ekstest.State) { s.Deny = []string{"eks:DescribeAddon"} })
 		tr.up()
 		says(t, tr.stack().Template, "BootstrapSelfManagedAddons: false")
 		tr.aws.With(func(s *ekstest.State) {
@@ -196,7 +218,7 @@ func withoutCNI(t *testing.T, backend *kube.Client) {
 	}
 	tr := newTrial(t, oneNode, backend)
 	tr.provider.patience = 300 * time.Millisecond
-	_, err := tr.create()
+	_, err = tr.create()
 	says(t, err, "1 registered and 0 Ready")
 }
 

@@ -45,10 +45,6 @@ func (o *outside) emptyCluster(ctx context.Context) error {
 		return nil
 	}
 	o.progress.Note("Going on through AWS, since %v", err)
-	if connection == nil || errors.Is(err, teardown.ErrUnreachable) {
-		o.progress.Note("A volume without the cluster's tag cannot be found that way. Look for one with:\n  aws ec2 describe-volumes "+
-			"--filters Name=tag-key,Values=ebs.csi.aws.com/cluster Name=status,Values=available --region %s", o.region)
-	}
 	var failures []error
 	for _, volume := range volumes {
 		switch _, accessPoint, _ := strings.Cut(volume.Handle, "::"); {

@@ -12,6 +12,7 @@ import (
 	awseks "github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"github.com/bringup-dev/bringup/internal/cluster/eks/query"
+	"github.com/bringup-dev/bringup/internal/cluster/eks/template"
 )
 
 // EKS puts no control plane in these zones.
@@ -22,7 +23,7 @@ var serviceRanges = []string{"172.20.0.0/16", "10.100.0.0/16", "192.168.0.0/16"}
 
 // place completes a plan with what only the region knows. A fault found here would otherwise show ten minutes into the stack.
 func (a *account) place(ctx context.Context, p *plan) error {
-	if err := errors.Join(a.checkVersion(ctx, p), a.findArchitecture(ctx, p)); err != nil {
+	if err := errors.Join(a.checkVersion(ctx, p), a.describeInstanceType(ctx, p)); err != nil {
 		return err
 	}
 	zones, err := a.usableZones(ctx, p.InstanceType)
@@ -35,6 +36,7 @@ func (a *account) place(ctx context.Context, p *plan) error {
 		return p.fault("eks.instanceType", "fewer than two of the zones of %s have both EKS and %s: choose another type", a.region, p.InstanceType)
 	}
 	p.Zones, p.ServiceRange = zones[:2], serviceRanges[0]
+	p.ranges = []string{template.VPCRange}
 	return nil
 }
 
@@ -53,24 +55,6 @@ func (a *account) checkVersion(ctx context.Context, p *plan) error {
 		return p.fault("kubernetesVersion", "EKS in %s has no Kubernetes %s; it has %s", a.region, p.Version, strings.Join(offered, ", "))
 	}
 	return nil
-}
-
-func (a *account) findArchitecture(ctx context.Context, p *plan) error {
-	pages, err := query.Pages[struct {
-		Architectures []string `xml:"instanceTypeSet>item>processorInfo>supportedArchitectures>item"`
-	}](ctx, a.query, query.EC2, "DescribeInstanceTypes", query.Params{"InstanceType.1": p.InstanceType})
-	if err != nil && !strings.HasPrefix(query.Code(err), "InvalidInstanceType") {
-		return err
-	}
-	for _, page := range pages {
-		for _, architecture := range page.Architectures {
-			if architecture == "x86_64" || architecture == "arm64" {
-				p.Architecture = architecture
-				return nil
-			}
-		}
-	}
-	return p.fault("eks.instanceType", "%s has no instance type %q for Linux: use one such as %s", a.region, p.InstanceType, defaultInstanceType)
 }
 
 // usableZones returns the ids of the zones that can hold both the control plane and the nodes. Local Zones cannot.
@@ -140,6 +124,9 @@ func (a *account) chooseServiceRange(ctx context.Context, p *plan) error {
 	}](ctx, a.query, query.EC2, "DescribeVpcs", query.Params{"VpcId.1": p.vpc})
 	if err != nil {
 		return err
+	}
+	for _, block := range pages[0].Ranges {
+		p.ranges = append(p.ranges, block.String())
 	}
 	for _, candidate := range serviceRanges {
 		if !slices.ContainsFunc(pages[0].Ranges, netip.MustParsePrefix(candidate).Overlaps) {

@@ -1,16 +1,19 @@
-// Package eks makes EKS clusters, each as one CloudFormation stack that deletes itself at its expiry.
+// Package eks makes EKS clusters, each as one CloudFormation stack that deletes itself after its expiry.
 package eks
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/cluster/eks/template"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -27,6 +30,9 @@ const (
 
 // stackLimit bounds the making of a stack, and its deletion.
 const stackLimit = 40 * time.Minute
+
+// metadataService gives a node's pods the credentials of its role.
+const metadataService = "169.254.169.254:80"
 
 // Provider makes EKS clusters.
 type Provider struct {
@@ -47,14 +53,18 @@ func (p Provider) prepare(ctx context.Context, spec cluster.Spec) (*account, *pl
 	if err != nil {
 		return nil, nil, err
 	}
-	a, err := p.signIn(ctx, spec.Settings.EKS.Region, spec.Progress)
+	wanted.chooseAddons(spec)
+	a, err := p.enter(ctx, spec)
 	if err != nil {
 		return nil, nil, err
 	}
-	return a, wanted, a.place(ctx, wanted)
+	if err := a.place(ctx, wanted); err != nil {
+		return nil, nil, err
+	}
+	return a, wanted, a.checkGrants(ctx, wanted, spec.Settings)
 }
 
-// Create makes the stack, and returns once its nodes have joined.
+// Create makes the stack, and returns once its nodes and add-ons are there.
 func (p Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Spec) (*cluster.Cluster, error) {
 	a, wanted, err := p.prepare(ctx, spec)
 	if err != nil {
@@ -64,7 +74,7 @@ func (p Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.
 	if expiry := entry.CreatedAt.Add(wanted.lifetime); spec.Settings.EKS.Lifetime != 0 || expiry.After(entry.ExpiresAt) {
 		entry.ExpiresAt = expiry
 	}
-	wanted.Expiry = entry.ExpiresAt
+	wanted.Expiry = entry.ExpiresAt.Add(sweepLead)
 	// The region comes last: Delete takes it as the sign that there may be a stack.
 	if err := entry.Remember(accountFact, a.id); err != nil {
 		return nil, err
@@ -74,7 +84,8 @@ func (p Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.
 	}
 	a.progress.Note("AWS account %s, region %s, as %s", a.id, a.region, a.caller)
 	a.progress.Note("Making the stack %s: %s", entry.Name, wanted)
-	a.progress.Note("AWS bills for it until it is deleted; it deletes itself at %s", entry.ExpiresAt.Format(time.RFC3339))
+	a.progress.Note("AWS bills for it until it is deleted; a sweep may remove it from %s, and it deletes itself at %s",
+		entry.ExpiresAt.Format(time.RFC3339), wanted.Expiry.Format(time.RFC3339))
 	if err := a.createStack(ctx, entry.Record, wanted.Stack); err != nil {
 		return nil, err
 	}
@@ -93,10 +104,17 @@ func (a *account) open(ctx context.Context, entry *ledger.Entry, wanted *plan) (
 	if err := a.writeKubeconfig(entry, connection); err != nil {
 		return nil, err
 	}
-	if err := a.requestAddons(ctx, entry.Name, wanted.addons); err != nil {
+	client, err := kube.New(connection)
+	if err != nil {
 		return nil, err
 	}
-	if err := a.awaitNodes(ctx, entry.Name, connection, wanted); err != nil {
+	if err := a.awaitNodes(ctx, entry.Name, client, wanted); err != nil {
+		return nil, err
+	}
+	if err := a.installAddons(ctx, entry.Name, client, wanted); err != nil {
+		return nil, err
+	}
+	if err := prepareStorage(ctx, client, entry.Name); err != nil {
 		return nil, err
 	}
 	facts := config.EKSFacts{Name: entry.Name, Endpoint: connection.Host, Region: a.region, Account: a.id}
@@ -106,8 +124,16 @@ func (a *account) open(ctx context.Context, entry *ledger.Entry, wanted *plan) (
 	if facts.VPC == "" || facts.OIDCIssuer == "" {
 		return nil, fmt.Errorf("EKS describes the cluster %s without its VPC or its OIDC issuer", entry.Name)
 	}
-	return &cluster.Cluster{Config: connection, Variables: facts.Variables(), StandIns: []report.StandIn{{
+	cloud := cluster.Cloud{Ranges: wanted.ranges, VolumeParameters: volumeParameters(entry.Name), NodeIdentity: len(wanted.NodePolicies) > 0}
+	made := &cluster.Cluster{Config: connection, Cloud: cloud, Variables: facts.Variables(), StandIns: []report.StandIn{{
 		What: "the cluster is bringup's own: " + wanted.String(),
 		Why:  "it has none of a real cluster's IAM roles for pods; --provider tofu tests a cluster from your own module",
-	}}}, nil
+	}}}
+	if len(wanted.Subnets) == 0 {
+		made.Inside = []netip.Prefix{netip.MustParsePrefix(template.VPCRange)}
+	}
+	if cloud.NodeIdentity {
+		made.Granted = []string{metadataService}
+	}
+	return made, nil
 }

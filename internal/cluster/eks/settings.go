@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/bringup-dev/bringup/internal/cluster/eks/leftover"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/template"
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/pins"
@@ -23,6 +24,8 @@ const (
 	defaultLifetime     = 3 * time.Hour
 	// margin is what a lifetime needs beyond the run's timeout, for making and emptying the cluster.
 	margin = time.Hour
+	// sweepLead lies between the expiry and the stack's own deletion. In it an hourly sweep finds a cluster that it can still empty.
+	sweepLead = 90 * time.Minute
 	// EKS cannot switch on the beta of MutatingAdmissionPolicy, which redirects the sources.
 	oldestVersion = "1.36"
 )
@@ -38,6 +41,9 @@ type plan struct {
 	template.Stack
 	lifetime time.Duration
 	addons   []string
+	instance instanceType
+	// ranges are the addresses of the VPC.
+	ranges []string
 	// vpc is that of the existing subnets.
 	vpc   string
 	lines map[string]int
@@ -50,8 +56,9 @@ func readSettings(settings config.Settings) (*plan, error) {
 		Stack: template.Stack{
 			DefaultNetworking: !settings.OwnCNI(), Subnets: eks.Subnets, NodePolicies: slices.Compact(slices.Sorted(slices.Values(eks.NodePolicies))),
 			InstanceType: cmp.Or(eks.InstanceType, defaultInstanceType), Nodes: *cmp.Or(eks.Nodes, new(defaultNodes)), Spot: eks.Spot,
+			VolumeTag: leftover.VolumeTag,
 		},
-		lifetime: cmp.Or(eks.Lifetime, max(defaultLifetime, settings.Timeout+margin)), addons: addons(settings), lines: settings.Lines,
+		lifetime: cmp.Or(eks.Lifetime, max(defaultLifetime, settings.Timeout+margin)), lines: settings.Lines,
 	}
 	var faults []error
 	check := func(ok bool, key, format string, args ...any) {
@@ -69,7 +76,7 @@ func readSettings(settings config.Settings) (*plan, error) {
 	check(eks.Region == "" || regionPattern.MatchString(eks.Region), "eks.region", "%q is not a region such as eu-west-1", eks.Region)
 	check(p.Nodes >= 1 && p.Nodes <= maxNodes, "eks.nodes", "%d is not from 1 to %d", p.Nodes, maxNodes)
 	check(p.lifetime >= settings.Timeout+margin, "eks.lifetime",
-		"the stack could delete itself during the run: give it at least %s", settings.Timeout+margin)
+		"a sweep could delete the cluster during the run: give it at least %s", settings.Timeout+margin)
 	check(len(eks.Subnets) != 1, "eks.subnets", "EKS needs subnets in two zones: add one")
 	for i, subnet := range eks.Subnets {
 		key := fmt.Sprint("eks.subnets.", i)
@@ -81,19 +88,6 @@ func readSettings(settings config.Settings) (*plan, error) {
 	}
 	check(settings.OwnCNI() || !settings.NoKubeProxy(), "kubeProxy", "the default CNI needs kube-proxy: also set cni: none")
 	return p, errors.Join(faults...)
-}
-
-// addons puts back what EKS leaves out together with its CNI.
-func addons(settings config.Settings) []string {
-	names := slices.Clone(settings.EKS.Addons)
-	if settings.OwnCNI() {
-		names = append(names, "coredns")
-		if !settings.NoKubeProxy() {
-			names = append(names, "kube-proxy")
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func (p *plan) fault(key, format string, args ...any) error {
@@ -108,7 +102,7 @@ func (p *plan) String() string {
 	if p.vpc != "" {
 		network = "the existing " + p.vpc
 	}
-	text := fmt.Sprintf("EKS %s with %d × %s (%s) and three IAM roles, in %s", p.Version, p.Nodes, p.InstanceType, market, network)
+	text := fmt.Sprintf("EKS %s with %d × %s (%s) and four IAM roles, in %s", p.Version, p.Nodes, p.InstanceType, market, network)
 	if !p.DefaultNetworking {
 		text += ", with no CNI"
 	}

@@ -32,6 +32,7 @@ func TestTemplatesPassCfnLint(t *testing.T) {
 	usual := template.Stack{
 		Version: "1.36", DefaultNetworking: true, ServiceRange: serviceRanges[0], Zones: []string{"use1-az1", "use1-az2"},
 		InstanceType: defaultInstanceType, Architecture: "x86_64", Nodes: defaultNodes, Expiry: time.Now(),
+		MaxPods: usualPods, DriverNamespace: "kube-system", VolumeTag: leftover.VolumeTag,
 	}
 	other := usual
 	other.DefaultNetworking, other.Spot, other.Subnets = false, true, []string{"subnet-0a1b2c3d", "subnet-0a1b2c3e"}
@@ -83,16 +84,26 @@ func TestQueriesAgainstMoto(t *testing.T) {
 	}
 
 	t.Run("placement", func(t *testing.T) {
-		p := &plan{Stack: template.Stack{InstanceType: "m7g.large", Subnets: subnets}}
-		must(t, a.findArchitecture(t.Context(), p))
+		p := &plan{Stack: template.Stack{InstanceType: "m7g.large", DefaultNetworking: true, Subnets: subnets}}
+		must(t, a.describeInstanceType(t.Context(), p))
 		zones, err := a.usableZones(t.Context(), defaultInstanceType)
 		must(t, err)
 		must(t, a.checkSubnets(t.Context(), p, zones))
-		if p.Architecture != "arm64" || p.vpc != vpc || p.ServiceRange != serviceRanges[1] {
+		if p.Architecture != "arm64" || p.MaxPods != usualPods || p.instance.CPUs != 2 || p.instance.accelerated() || p.vpc != vpc || p.ServiceRange != serviceRanges[1] {
 			t.Errorf("got %+v", *p)
 		}
+		p.InstanceType = "m4.large"
+		must(t, a.describeInstanceType(t.Context(), p))
+		if p.MaxPods != 20 {
+			t.Errorf("an m4.large takes %d pods", p.MaxPods)
+		}
+		p.InstanceType = "g5.xlarge"
+		must(t, a.describeInstanceType(t.Context(), p))
+		if !p.instance.accelerated() {
+			t.Error("a g5.xlarge has no accelerator")
+		}
 		p.InstanceType = "m6i.lareg"
-		says(t, a.findArchitecture(t.Context(), p), "no instance type")
+		says(t, a.describeInstanceType(t.Context(), p), "no instance type")
 	})
 
 	for _, name := range []string{"bringup-ours", "bringup-other"} {
@@ -109,6 +120,8 @@ func TestQueriesAgainstMoto(t *testing.T) {
 			do(query.EC2, "CreateNetworkInterface", "networkInterfaceId", "SubnetId="+subnets[0]),
 			do(query.EC2, "RunInstances", "instanceId", "ImageId=ami-12c6146b MinCount=1 MaxCount=1 SubnetId="+subnets[0]),
 		}
+		do(query.EC2, "CreateVolume", "", "Size=1 AvailabilityZone=us-east-1a TagSpecification.1.ResourceType=volume "+
+			"TagSpecification.1.Tag.1.Key="+leftover.VolumeTag+" TagSpecification.1.Tag.1.Value="+name)
 		for i, id := range ids {
 			do(query.EC2, "CreateTags", "", "Tag.1.Key=kubernetes.io/cluster/"+name+" Tag.1.Value=owned ResourceId.1="+id)
 			if i < 2 {
@@ -129,7 +142,7 @@ func TestQueriesAgainstMoto(t *testing.T) {
 			}
 			return kinds
 		}
-		all := []string{"load balancer", "load balancer", "target group", "instance", "volume", "network interface", "security group", "security group"}
+		all := []string{"load balancer", "load balancer", "target group", "instance", "volume", "volume", "network interface", "security group", "security group"}
 		if got := kinds("bringup-ours"); !slices.Equal(got, all) {
 			t.Fatalf("found %q, want %q", got, all)
 		}

@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,8 @@ func eksAction(r *http.Request) string {
 		return "DescribeClusterVersions"
 	case strings.HasSuffix(r.URL.Path, "/addons"):
 		return "CreateAddon"
+	case strings.Contains(r.URL.Path, "/addons/"):
+		return "DescribeAddon"
 	}
 	return "DescribeCluster"
 }
@@ -41,7 +44,8 @@ func (s *Server) eks(action string, r *http.Request) (string, *fault) {
 		versions, next := page([]map[string]string{{"clusterVersion": "1.34"}, {"clusterVersion": "1.35"}, {"clusterVersion": "1.36"}}, r.FormValue("nextToken"))
 		return toJSON(map[string]any{"clusterVersions": versions, "nextToken": next}), nil
 	}
-	stack := s.state.stack(strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, "/clusters/"), "/addons"))
+	name, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/clusters/"), "/")
+	stack := s.state.stack(name)
 	if stack == nil || stack.Status != created || s.gate == nil {
 		return "", &fault{http.StatusNotFound, "ResourceNotFoundException", "No cluster found"}
 	}
@@ -53,6 +57,9 @@ func (s *Server) eks(action string, r *http.Request) (string, *fault) {
 		s.state.Addons = append(s.state.Addons, addon.AddonName)
 		return "{}", nil
 	}
+	if action == "DescribeAddon" {
+		return s.state.describeAddon(path.Base(r.URL.Path))
+	}
 	vpc := ExistingVPC
 	if slices.Contains(stack.made, part{"Vpc", "AWS::EC2::VPC"}) {
 		vpc = stack.VPC()
@@ -62,6 +69,19 @@ func (s *Server) eks(action string, r *http.Request) (string, *fault) {
 		"identity":             map[string]any{"oidc": map[string]any{"issuer": Issuer}},
 		"certificateAuthority": map[string]any{"data": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.gate.Certificate().Raw})},
 	}}), nil
+}
+
+func (s *State) describeAddon(name string) (string, *fault) {
+	if !slices.Contains(s.Addons, name) {
+		return "", &fault{http.StatusNotFound, "ResourceNotFoundException", "No addon: " + name}
+	}
+	addon := map[string]any{"addonName": name, "status": "ACTIVE"}
+	if states := s.AddonStates[name]; len(states) > 0 {
+		addon["status"] = states[0]
+		addon["health"] = map[string]any{"issues": []any{map[string]string{"message": "too few replicas"}}}
+		s.AddonStates[name] = states[1:]
+	}
+	return toJSON(map[string]any{"addon": addon}), nil
 }
 
 // Serve makes an API server stand as the cluster of every finished stack, behind EKS's check of the bearer token.

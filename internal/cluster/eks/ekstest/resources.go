@@ -3,6 +3,7 @@ package ekstest
 import (
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -29,11 +30,27 @@ var subnets = map[string][2]string{
 	"subnet-0c": {ExistingVPC, "use1-az3"}, "subnet-0f": {"vpc-0f", "use1-az4"},
 }
 
-// instanceTypes gives each type's architecture, and then its zones.
-var instanceTypes = map[string][]string{
-	"m6i.large":   {"x86_64", "use1-atl1-az1", "use1-az3", "use1-az4", "use1-az2"},
-	"m7g.large":   {"arm64", "use1-az1", "use1-az2", "use1-az4"},
-	"p5.48xlarge": {"x86_64", "use1-az3", "use1-az4"},
+type instanceType struct {
+	architecture, hypervisor          string
+	cpus, gpus, interfaces, addresses int
+	zones                             []string
+}
+
+var usualZones = []string{"use1-az1", "use1-az2", "use1-az4"}
+
+var instanceTypes = map[string]instanceType{
+	"m6i.large":   {"x86_64", "nitro", 2, 0, 3, 10, []string{"use1-atl1-az1", "use1-az3", "use1-az4", "use1-az2"}},
+	"m6i.4xlarge": {"x86_64", "nitro", 16, 0, 8, 30, usualZones},
+	"m7g.large":   {"arm64", "nitro", 2, 0, 3, 10, usualZones},
+	"m4.large":    {"x86_64", "xen", 2, 0, 2, 10, usualZones},
+	"g5.xlarge":   {"x86_64", "nitro", 4, 1, 4, 15, usualZones},
+	"p5.48xlarge": {"x86_64", "nitro", 192, 8, 64, 50, []string{"use1-az3", "use1-az4"}},
+}
+
+func (t instanceType) describe() string {
+	return element("processorInfo", element("supportedArchitectures", text("item", t.architecture))) + text("hypervisor", t.hypervisor) +
+		element("vCpuInfo", text("defaultVCpus", strconv.Itoa(t.cpus))) + element("gpuInfo", element("gpus", each("item", make([]string, t.gpus)))) +
+		element("networkInfo", text("maximumNetworkInterfaces", strconv.Itoa(t.interfaces))+text("ipv4AddressesPerInterface", strconv.Itoa(t.addresses)))
 }
 
 // removals gives the parameter that names what an action removes.
@@ -67,12 +84,12 @@ func (s *State) ec2(action string, r *http.Request) (string, *fault) {
 		}
 		return element("availabilityZoneInfo", each("item", items)), nil
 	case "DescribeInstanceTypes":
-		if known := instanceTypes[r.FormValue("InstanceType.1")]; known != nil {
-			return list("instanceTypeSet", []string{element("processorInfo", element("supportedArchitectures", text("item", known[0])))})
+		if known, ok := instanceTypes[r.FormValue("InstanceType.1")]; ok {
+			return list("instanceTypeSet", []string{known.describe()})
 		}
 		return "", refuse("InvalidInstanceType", "no such type")
 	case "DescribeInstanceTypeOfferings":
-		for _, zone := range instanceTypes[r.FormValue("Filter.1.Value.1")][1:] {
+		for _, zone := range instanceTypes[r.FormValue("Filter.1.Value.1")].zones {
 			items = append(items, text("location", zone))
 		}
 		return list("instanceTypeOfferingSet", items)

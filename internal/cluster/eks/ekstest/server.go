@@ -62,6 +62,8 @@ type State struct {
 	FailCreate []Failure
 	// LoseAnswer lets the next CreateStack take effect, and answers it with an outage.
 	LoseAnswer bool
+	// AddonStates are what an add-on is, one each time that it is described, before it is ACTIVE.
+	AddonStates map[string][]string
 	// RefuseRequests is the number of requests that a cluster is still to answer with 401.
 	RefuseRequests int
 	// Tokens issued before this time have expired.
@@ -79,7 +81,7 @@ func Start(t *testing.T) *Server {
 	return s
 }
 
-// UseEndpoint replaces all AWS settings in the environment with an endpoint and made-up credentials.
+// UseEndpoint replaces all AWS settings in the environment with an endpoint and made-up credentials, and grants their account.
 func UseEndpoint(t *testing.T, url string) {
 	t.Helper()
 	for _, variable := range os.Environ() {
@@ -97,6 +99,7 @@ func UseEndpoint(t *testing.T, url string) {
 	} {
 		t.Setenv("AWS_"+name, value)
 	}
+	t.Setenv("BRINGUP_AWS_ACCOUNT", Account)
 }
 
 // With reads or changes the state between two requests.

@@ -52,7 +52,7 @@ func volumes(ctx context.Context, client query.Client) ([]Resource, error) {
 	return listVolumes(ctx, client, marked)
 }
 
-// Volumes returns those of the given volumes that still exist. The EBS driver tags none unless it is told to.
+// Volumes returns those of the given volumes that still exist.
 func Volumes(ctx context.Context, client query.Client, ids []string) ([]Resource, error) {
 	if len(ids) == 0 {
 		return nil, nil

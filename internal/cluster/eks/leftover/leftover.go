@@ -45,6 +45,9 @@ func List(ctx context.Context, client query.Client) ([]Resource, error) {
 	return slices.DeleteFunc(all, func(r Resource) bool { return r.Cluster == "" }), errors.Join(failures...)
 }
 
+// VolumeTag holds the name of the cluster in which a volume was made.
+const VolumeTag = "bringup:cluster"
+
 // The tags by which Kubernetes' controllers for AWS mark what they make.
 const (
 	ownedPrefix   = "kubernetes.io/cluster/"
@@ -56,6 +59,10 @@ const (
 func owner(tags map[string]string) string {
 	if tags["aws:cloudformation:stack-id"] != "" || tags["aws:autoscaling:groupName"] != "" {
 		return ""
+	}
+	// The repository's own EBS driver may also give a volume the tag of the real cluster.
+	if name := tags[VolumeTag]; strings.HasPrefix(name, ledger.NamePrefix) {
+		return name
 	}
 	names := []string{tags[balancerOwner], tags[cniOwner]}
 	for key, value := range tags {

@@ -12,11 +12,14 @@ import (
 //go:embed *.tmpl
 var files embed.FS
 
+// VPCRange holds the addresses of a VPC that the stack makes.
+const VPCRange = "10.0.0.0/16"
+
 // Stack is what differs between clusters. Their name is that of the stack.
 type Stack struct {
 	// Version is a minor version, such as 1.36.
 	Version string
-	// DefaultNetworking makes EKS install its CNI, kube-proxy and CoreDNS.
+	// DefaultNetworking gives the cluster the VPC CNI.
 	DefaultNetworking bool
 	ServiceRange      string
 	// Subnets are those of an existing VPC. Without them the stack makes a VPC in the two Zones, given by id.
@@ -28,7 +31,12 @@ type Stack struct {
 	Nodes        int
 	Spot         bool
 	NodePolicies []string
+	MaxPods      int
 
+	// DriverNamespace is where the EBS driver runs, and VolumeTag is the key of the tag that its volumes must have.
+	DriverNamespace, VolumeTag string
+
+	// Expiry is when the stack deletes itself.
 	Expiry time.Time
 }
 

@@ -1,0 +1,56 @@
+package run
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+
+	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/report"
+)
+
+// cloudPolicies keep what the repository makes in a real cloud private, and easy to find again. The stand-ins report them.
+func (s *Session) cloudPolicies() (policies []admission.Policy, standIns []report.StandIn) {
+	cloud := s.cluster.Cloud
+	if s.capabilities.Billed && s.capabilities.LoadBalancers {
+		policies = append(policies, admission.InternalBalancers(cloud.Ranges)...)
+		standIns = append(standIns, report.StandIn{
+			What: "load balancers were internal, and open to the cluster's network alone", Why: "a test cluster must not face the internet",
+		})
+	}
+	if len(cloud.VolumeParameters) > 0 {
+		policies = append(policies, admission.TaggedVolumes(cloud.VolumeParameters))
+		standIns = append(standIns, report.StandIn{
+			What: "each StorageClass for EBS tagged its volumes with the cluster's name", Why: "a sweep finds them by that tag",
+		})
+	}
+	if cloud.NodeIdentity {
+		policies = append(policies, admission.NodeIdentity())
+		standIns = append(standIns, report.StandIn{
+			What: "ServiceAccounts lost their role-arn annotation, and pods used the nodes' role", Why: "the roles that they name trust only the real cluster",
+		})
+	}
+	return policies, standIns
+}
+
+// runPlaceholder is for clusters that others could reach, since placeholders become their passwords.
+// All clusters and revisions of one run share it. It is short enough to be part of a name.
+var runPlaceholder = sync.OnceValue(func() string {
+	secret := strings.ToLower(rand.Text()[:12])
+	return repo.Placeholder + "-" + secret
+})
+
+// adapt reads a revision again if this cluster has facts or a placeholder of its own.
+func (s *Session) adapt(ctx context.Context, in *Input) error {
+	if s.capabilities.Billed && in.placeholder == "" {
+		in.placeholder = runPlaceholder()
+		// init writes the plain one into the settings.
+		in.Settings.StandIns = in.Settings.StandIns.MapValues(strings.NewReplacer(repo.Placeholder, in.placeholder).Replace)
+	}
+	if len(s.cluster.Variables) == 0 && in.placeholder == "" {
+		return nil
+	}
+	return in.load(ctx, s.cluster.Variables)
+}
