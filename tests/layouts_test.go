@@ -44,7 +44,8 @@ func TestATenantHasOnlyItsOwnRights(t *testing.T) {
 	t.Parallel()
 	dir := fixturetest.Copy(t, "fixtures/layouts/two-repositories")
 	fixturetest.Write(t, dir, "infra/apps/shop/role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: more}}")
-	fixturetest.Embedded(t, "test", filepath.Join(dir, "fleet"), "--env", "production").WantCode(1).WantOutput("system:serviceaccount:shop:flux")
+	fixturetest.Embedded(t, "test", filepath.Join(dir, "fleet"), "--env", "production", "--allow-source", filepath.Join(dir, "infra")).
+		WantCode(1).WantOutput("system:serviceaccount:shop:flux")
 }
 
 func TestAFlatRepositoryFailsWithoutItsEarlyCRDs(t *testing.T) {

@@ -2,12 +2,11 @@
 package main
 
 import (
-	"context"
 	"os"
 
 	"github.com/bringup-dev/bringup/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Main())
 }

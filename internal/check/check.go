@@ -86,10 +86,6 @@ func Run(r *repo.Repository, settings config.Settings) ([]report.Finding, []repo
 	for _, apply := range rules {
 		apply(c)
 	}
-	for i := range c.findings {
-		f := &c.findings[i]
-		f.Message, f.Fix = r.Redact(f.Message), r.Redact(f.Fix)
-	}
 	return Distinct(c.findings), c.notChecked
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/redact"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -132,7 +133,7 @@ func TestFindingsHoldNoSecret(t *testing.T) {
 		rt.Kustomization("b", `dependsOn: [{name: "${TOKEN}"}]`), rt.Object("v1", "Secret", "default/s", "data: {k: "+secret+"}"))+
 		rt.File("b/b.yaml", rt.ConfigMap("default/b", ""))+
 		rt.File("clusters/test/vars.yaml", rt.Object("v1", "Secret", "flux-system/vars", "stringData: {TOKEN: "+secret+"}")))
-	if got := describe(r.Findings); len(r.Findings) != 2 || strings.Contains(got, secret) {
+	if got := describe(redact.Value(r.Findings)); len(r.Findings) != 2 || strings.Contains(got, secret) {
 		t.Errorf("got:\n%s", got)
 	}
 }

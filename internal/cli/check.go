@@ -1,14 +1,11 @@
 package cli
 
 import (
-	"io"
-	"os"
-
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/progress"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
 	"github.com/bringup-dev/bringup/internal/snapshot"
@@ -43,7 +40,7 @@ What cannot be known offline is a warning, or is listed as not checked.`,
 		case "sarif":
 			err = report.WriteSARIF(out, result, version(), snapshot.Prefix(cmd.Context(), dir))
 		default:
-			err = report.WriteSummary(out, result, showsColor(out))
+			err = report.WriteSummary(out, result, progress.Color(out))
 		}
 		if err != nil {
 			return err
@@ -69,15 +66,13 @@ func checkEnvironments(cmd *cobra.Command, dir string, flags reading) (*report.R
 		if err != nil {
 			return nil, err
 		}
-		if _, err := scenario.Load(scenario.Options{Dir: dir, Features: settings.Features}); err != nil {
+		suite, err := scenario.Load(scenario.Options{Dir: dir, Features: settings.Features})
+		if err != nil {
 			return nil, err
 		}
-		results = append(results, check.Report(r, settings))
+		result := check.Report(r, settings)
+		result.NotChecked = append(result.NotChecked, suite.NotRun()...)
+		results = append(results, result)
 	}
 	return check.Merge(results), nil
-}
-
-func showsColor(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == ""
 }

@@ -53,7 +53,7 @@ names the unit on standard error, and exits 1.`,
 		faults, _ := check.Apply(settings, r.Findings)
 		for _, f := range faults {
 			if f.Severity == report.SeverityError && r.Incomplete(f) {
-				fmt.Fprintln(cmd.ErrOrStderr(), report.Line(r.Redact(fmt.Sprintf("bringup: the graph lacks what %s applies: %s: %s", f.Object, f.Place(), f.Message))))
+				fmt.Fprintln(cmd.ErrOrStderr(), report.Line(fmt.Sprintf("bringup: the graph lacks what %s applies: %s: %s", f.Object, f.Place(), f.Message)))
 				err = exitCode(exitFailed)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/matrix"
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 func newMatrix() *cobra.Command {
@@ -25,7 +26,8 @@ each goes to standard error. The list may then be empty.`,
 			if err != nil {
 				return err
 			}
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(m)
+			out, m := redact.Document(cmd.OutOrStdout(), m)
+			return json.NewEncoder(out).Encode(m)
 		},
 	}
 	cmd.Flags().StringVar(&since, "since", "", "keep only the environments that the changes since this Git `ref` can reach")

@@ -49,7 +49,7 @@ func TestReadingCommands(t *testing.T) {
 	runReading(t, "matrix"+paths, exitPassed, `{"include":[{"env":"broken"`)
 
 	dir := rt.Copy(t, "../../fixtures/layouts/flat")
-	rt.Write(t, dir, rt.File("features/a.feature", "Feature: A\nScenario: B\nThen pigs fly\n"))
+	rt.Write(t, dir, rt.File("features/a.feature", "Feature: A\nScenario: B\nThen the unit \"a\" flies\n"))
 	runReading(t, "check "+dir, exitUsage, "features/a.feature:3")
 }
 

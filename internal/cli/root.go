@@ -16,6 +16,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/grant"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -29,6 +31,8 @@ const (
 
 // Run runs one command line and returns its exit code.
 func Run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int) {
+	learnEnvironment()
+	stdout, stderr = redact.Writer(stdout), redact.Writer(stderr)
 	// Go's own exit code for a panic is that of bad usage.
 	defer func() {
 		if bug := recover(); bug != nil {
@@ -51,7 +55,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) (code int
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 		parsed = err == nil
-		return err
+		return errors.Join(err, grantSources(cmd))
 	}
 	cmd, err := root.ExecuteContextC(ctx)
 
@@ -82,6 +86,7 @@ Exit codes: 0 passed, 1 the repository failed, 2 bad usage or configuration, 3 n
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.PersistentFlags().StringSlice(allowSourceFlag, nil, "let sources in bringup.yaml name this `folder`, though it lies outside the checkout [$"+grant.SourcesVariable+"]")
 	root.AddCommand(
 		// Commands, one a line.
 		newCheck(),

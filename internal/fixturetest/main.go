@@ -17,7 +17,7 @@ const actAsBringup = "BRINGUP_TEST_ACT_AS_BRINGUP"
 // Main is the TestMain of a package that uses this one.
 func Main(m *testing.M) {
 	if os.Getenv(actAsBringup) != "" {
-		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+		os.Exit(cli.Main())
 	}
 	if _, err := programs.Ensure(context.Background(), func(programs.Progress) {}); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -47,7 +47,6 @@ func (g *gate) readOld(ctx context.Context) (cleanUp func(), err error) {
 		return cleanUp, err
 	}
 	if g.old, err = run.Read(ctx, options); err == nil {
-		g.record.Learn(g.old)
 		return cleanUp, nil
 	}
 	if lacksEnvironment(options) {

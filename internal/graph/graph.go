@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -20,6 +21,7 @@ type Graph struct {
 
 // Write draws the graph as text, mermaid, dot or json.
 func (g Graph) Write(w io.Writer, format string) error {
+	w, g = redact.Document(w, g)
 	var drawing string
 	switch format {
 	case "json":

@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 // Health is the state of a preview in one word.
@@ -38,7 +40,7 @@ func (h *host) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /sync", h.handleSync)
 	mux.HandleFunc("POST /status", func(w http.ResponseWriter, r *http.Request) {
-		_ = json.NewEncoder(w).Encode(h.status(r.Context())) // The command reports an answer that was cut short.
+		_ = json.NewEncoder(w).Encode(redact.Value(h.status(r.Context()))) // The command reports an answer that was cut short.
 	})
 	mux.HandleFunc("POST /down", func(http.ResponseWriter, *http.Request) { h.end(errRemoved) })
 	return mux

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
 )
@@ -55,6 +56,7 @@ type sender struct {
 }
 
 func send(w io.Writer, flush func()) *sender {
+	w = redact.Unwrap(w)
 	s := &sender{lines: make(chan []byte, 1024), sent: make(chan struct{})}
 	go func() {
 		defer close(s.sent)
@@ -68,14 +70,17 @@ func send(w io.Writer, flush func()) *sender {
 
 // end waits until all is written, the reply last.
 func (s *sender) end(r reply) {
-	s.lines <- encode(event{Reply: &r})
+	// The preview's own paths have to arrive whole.
+	hidden := redact.Value(r)
+	hidden.Preview = r.Preview
+	s.lines <- encode(event{Reply: &hidden})
 	s.lines <- nil
 	<-s.sent
 }
 
 func (s *sender) offer(e event) {
 	select {
-	case s.lines <- encode(e):
+	case s.lines <- encode(redact.Value(e)):
 	default:
 	}
 }

@@ -34,7 +34,6 @@ func (h *host) sync(ctx context.Context, order Order, progress run.Progress) rep
 		record.Note("nothing was sent: the preview keeps its last revision")
 		return h.stay(ctx, record, err)
 	}
-	record.Learn(h.session.Input)
 	record.AddStandIns(notFromNothing)
 	record.Stage("sending the working tree")
 	// A command that is interrupted must not leave half a revision.

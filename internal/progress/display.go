@@ -12,12 +12,13 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
 const redrawEvery = 100 * time.Millisecond
 
-// Display is safe for concurrent use. After Close it prints plain lines.
+// Display is safe for concurrent use. After Close it prints plain lines. It redacts a text before it cuts it to fit.
 type Display struct {
 	mu    sync.Mutex
 	out   io.Writer
@@ -42,7 +43,7 @@ type meter struct {
 
 // New starts a display. Close it before printing anything else to the same terminal.
 func New(w io.Writer) *Display {
-	d := &Display{out: w, color: Color(w), began: time.Now(), said: map[string]string{}}
+	d := &Display{out: redact.Unwrap(w), color: Color(w), began: time.Now(), said: map[string]string{}}
 	if fd, ok := terminal(w); ok {
 		d.size = func() (int, int) {
 			if columns, rows, err := term.GetSize(fd); err == nil && columns > 0 && rows > 0 {
@@ -62,7 +63,7 @@ func Color(w io.Writer) bool {
 }
 
 func terminal(w io.Writer) (fd int, ok bool) {
-	file, ok := w.(*os.File)
+	file, ok := redact.Unwrap(w).(*os.File)
 	if !ok {
 		return 0, false
 	}
@@ -75,7 +76,7 @@ func (d *Display) Stage(name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.keepStage()
-	d.stage, d.stageBegan, d.meters = report.Line(name), time.Now(), nil
+	d.stage, d.stageBegan, d.meters = report.Line(redact.Text(name)), time.Now(), nil
 	if d.size == nil {
 		d.print(d.stage)
 	}
@@ -85,7 +86,7 @@ func (d *Display) Stage(name string) {
 func (d *Display) Note(format string, args ...any) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, line := range report.Lines(fmt.Sprintf(format, args...)) {
+	for _, line := range report.Lines(redact.Text(fmt.Sprintf(format, args...))) {
 		d.print("  " + line)
 	}
 }
@@ -97,7 +98,7 @@ func (d *Display) Meter(label string, fraction float64) {
 	if !(fraction > 0) { // also NaN, from a total of zero
 		fraction = 0
 	}
-	now := meter{report.Line(label), min(fraction, 1)}
+	now := meter{report.Line(redact.Text(label)), min(fraction, 1)}
 	// A label may carry an estimate in brackets, which changes while the step stays the same.
 	i := slices.IndexFunc(d.meters, func(m meter) bool { return m.step() == now.step() })
 	if d.size == nil && (i < 0 || int(d.meters[i].fraction*10) != int(now.fraction*10)) {
@@ -119,7 +120,7 @@ func (m meter) step() string {
 func (d *Display) Units(units []report.Unit) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.units = report.InOrder(units)
+	d.units = report.InOrder(redact.Value(units))
 	if d.size != nil {
 		return
 	}
@@ -151,7 +152,7 @@ func (d *Display) Scenario(s report.Scenario) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	_, color := s.Status.Mark()
-	d.print("  " + color.Paint(d.color, string(s.Status)+":") + " " + report.Line(s.Name))
+	d.print("  " + color.Paint(d.color, string(s.Status)+":") + " " + report.Line(redact.Text(s.Name)))
 }
 
 // Close removes what was being redrawn. It may be called twice.

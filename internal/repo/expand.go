@@ -42,7 +42,6 @@ type outcome struct {
 	standIns   []report.StandIn
 	consumed   []object.ID
 	encrypted  []object.ID
-	secrets    []string
 	err        error
 }
 
@@ -124,9 +123,6 @@ func (r *reader) record(u *Unit, out outcome) {
 	}
 	for _, id := range out.consumed {
 		r.consumed[id] = true
-	}
-	for _, value := range out.secrets {
-		r.secretValues[value] = true
 	}
 	for _, o := range u.Objects {
 		if r.owners[o.ID] == nil {

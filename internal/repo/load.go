@@ -106,8 +106,9 @@ func (r reader) pass(declared []*Object) (*reader, error) {
 	r.Repository = &Repository{
 		Dir: r.opts.Dir, Env: r.opts.Env, RunPlaceholder: r.opts.Placeholder, Revision: r.checkout.Revision, settings: r.opts.Settings, files: r.folders["."].whole.Snapshot,
 		units: map[object.ID]*Unit{}, objects: map[object.ID]*Object{}, owners: map[object.ID]*Unit{},
-		definitions: map[schema.GroupKind]*Object{}, secretValues: map[string]bool{}, inputs: map[string]snapshot.File{},
+		definitions: map[schema.GroupKind]*Object{}, inputs: map[string]snapshot.File{},
 	}
+	defer r.learnSecrets()
 	r.sources, r.generators, r.makers = map[object.ID]*source{}, map[object.ID]*Object{}, map[object.ID]*Object{}
 	r.standInData, r.consumed = map[object.ID]*Object{}, map[object.ID]bool{}
 	if r.entry == "" {

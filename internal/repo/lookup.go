@@ -2,7 +2,6 @@ package repo
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -90,15 +89,6 @@ func (r *Repository) Report() []report.Unit {
 		}
 	}
 	return units
-}
-
-// Redact hides the values that substitution took from Secrets.
-func (r *Repository) Redact(text string) string {
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
-	for _, value := range slices.SortedFunc(maps.Keys(r.secretValues), longestFirst) {
-		text = strings.ReplaceAll(text, value, "***")
-	}
-	return text
 }
 
 // LineOf returns the line of a field in the object's file. It falls back to the nearest field above it that is

@@ -57,8 +57,6 @@ type Repository struct {
 	makers map[object.ID]*Object
 	// files is the whole working tree.
 	files *snapshot.Snapshot
-	// secretValues are the values that substitution took from Secrets.
-	secretValues map[string]bool
 	// inputs maps each file that the environment reads to its content.
 	inputs   map[string]snapshot.File
 	settings config.Settings

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -181,6 +182,10 @@ func (r *reader) openFolder(name string, setting config.Source, user *Object) *f
 		r.Findings = append(r.Findings, user.Finding(rule.MissingPath,
 			fmt.Sprintf("%ssources maps its URL to %s, which is not there", at(setting.Line), name),
 			"Correct the URL, or create the folder.", "spec", "url"))
+		return nil
+	}
+	if err := grant.Source(r.ctx, r.Dir, r.opts.Origin, r.onDisk(name)); err != nil {
+		r.err = cmp.Or(r.err, fmt.Errorf("%ssources: %w", at(setting.Line), err))
 		return nil
 	}
 	files, err := snapshot.Take(r.ctx, r.onDisk(name), r.opts.Exclude...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -126,10 +127,9 @@ func madeBy(o *Object) (object.ID, bool) {
 	return object.New(object.Secret, o.ID.Namespace, name), name != ""
 }
 
-// variables gathers a unit's values in Flux's order, with the stand-ins last.
-func (r *reader) variables(u *Unit, own []*Object, out *outcome) (map[string]string, []VariableSource) {
-	values := map[string]string{}
-	var absent []VariableSource
+// variables gathers a unit's values in Flux's order, with the stand-ins last. Secret tells those that a Secret gives.
+func (r *reader) variables(u *Unit, own []*Object) (values map[string]string, secret map[string]bool, absent []VariableSource) {
+	values, secret = map[string]string{}, map[string]bool{}
 	for _, from := range u.VariableSources() {
 		var self *Object
 		if i := slices.IndexFunc(own, func(o *Object) bool { return o.ID == from.ID }); i >= 0 {
@@ -142,18 +142,18 @@ func (r *reader) variables(u *Unit, own []*Object, out *outcome) (map[string]str
 		}
 		data, _ := r.data(from.ID, self)
 		maps.Copy(values, data)
-		for _, value := range data {
-			// Hiding a very short value would garble messages, and protect nothing.
-			if value = strings.ReplaceAll(value, "\n", ""); from.ID.Is(object.Secret) && len(value) > 3 && value != r.placeholder() {
-				out.secrets = append(out.secrets, value)
+		for name, value := range data {
+			if secret[name] = from.ID.Is(object.Secret); secret[name] {
+				redact.Add(value)
 			}
 		}
 	}
 	for name, value := range object.Map(u.Object.Object, "spec", "postBuild", "substitute") {
 		values[name], _ = value.(string)
+		delete(secret, name)
 	}
 	maps.Copy(values, r.settings.StandIns.Variables)
-	return values, absent
+	return values, secret, absent
 }
 
 // substitute returns the objects of a build as postBuild leaves them.
@@ -162,7 +162,7 @@ func (r *reader) substitute(u *Unit, result *build.Result, objects []*Object, ou
 	if postBuild == nil {
 		return objects
 	}
-	values, absent := r.variables(u, objects, out)
+	values, secret, absent := r.variables(u, objects)
 	if len(values) == 0 && len(absent) == 0 && postBuild["substituteStrategy"] != "Always" {
 		return objects
 	}
@@ -178,6 +178,9 @@ func (r *reader) substitute(u *Unit, result *build.Result, objects []*Object, ou
 	}
 	for i, built := range result.Objects {
 		s, err := build.Substitute(built.JSON, values)
+		if slices.ContainsFunc(s.Used, func(name string) bool { return secret[name] }) {
+			learnSubstituted(built.JSON, values, secret)
+		}
 		if err != nil {
 			out.findings = append(out.findings, substitutionFinding(objects[i], s, err))
 		} else if built.JSON = s.JSON; s.Changed {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 // annotationLength keeps a message within what GitHub shows of one.
@@ -12,6 +14,7 @@ const annotationLength = 4000
 // WriteAnnotations prints GitHub workflow commands that pin each fault to its file and line.
 // GitHub reads a file's name from the root of the checkout.
 func WriteAnnotations(w io.Writer, r *Report) error {
+	w, r = redact.Document(w, r)
 	var out strings.Builder
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C", "\n", "%0A")

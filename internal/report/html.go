@@ -5,6 +5,8 @@ import (
 	"html/template"
 	"io"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 // graphUnits is as many boxes as a reader can follow. The timeline lists every unit.
@@ -27,6 +29,7 @@ type page struct {
 
 // WriteHTML writes the report as one page, which has no script and loads nothing.
 func WriteHTML(w io.Writer, r *Report) error {
+	w, r = redact.Document(w, r)
 	templates, err := template.New("report.html").Funcs(template.FuncMap{
 		"text":     visible,
 		"join":     strings.Join,

@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 // WriteJSON writes report.json. The lists that are always there are never null.
 func WriteJSON(w io.Writer, r *Report) error {
+	w, r = redact.Document(w, r)
 	out := *r
 	out.SchemaVersion = SchemaVersion
 	out.Units = append([]Unit{}, r.Units...)

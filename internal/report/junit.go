@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 type junitCounts struct {
@@ -53,6 +55,7 @@ type junitOutcome struct {
 // WriteJUnit writes a test case for each finding, unit and scenario. A fault of the repository is a failure,
 // and a run that could not finish is an error.
 func WriteJUnit(w io.Writer, r *Report) error {
+	w, r = redact.Document(w, r)
 	file := &junitFile{Name: oneLine("bringup " + r.subject()), Time: junitTime(r.Seconds), class: joinSet(".", "bringup", r.Env)}
 	finished := junitCase{Name: "the run finishes"}
 	if r.Error != "" {

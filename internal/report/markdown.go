@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 const (
@@ -22,6 +24,7 @@ var details = []detail{{100, 4000, 60}, {30, 2000, 40}, {10, 1000, 20}, {3, 500,
 
 // WriteMarkdown writes the report as a pull-request comment or job summary.
 func WriteMarkdown(w io.Writer, r *Report) error {
+	w, r = redact.Document(w, r)
 	var text string
 	for _, d := range details {
 		m := &markdown{report: r, detail: d}

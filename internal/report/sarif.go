@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -17,6 +18,7 @@ type sarifObject = map[string]any
 // WriteSARIF writes the findings as SARIF 2.1.0. Code scanning reads paths from the root of the
 // Git repository, so prefix is the way from there to the folder that was checked.
 func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
+	w, r = redact.Document(w, r)
 	var ruleIDs []string
 	rules, results, notes := []any{}, []any{}, []any{}
 	for _, f := range slices.Concat(r.Findings, r.Waived) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 const (
@@ -13,6 +15,7 @@ const (
 
 // WriteSummary prints the result for a terminal or a log: the cause first and the verdict last.
 func WriteSummary(w io.Writer, r *Report, color bool) error {
+	w, r = redact.Document(w, r)
 	s := &summary{report: r, color: color}
 	s.causes()
 	s.change()

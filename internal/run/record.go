@@ -2,8 +2,6 @@ package run
 
 import (
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -12,13 +10,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 )
-
-// AWS repeats credentials in some of its errors.
-var secretVariables = []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}
 
 // Progress shows a run as it goes.
 type Progress interface {
@@ -28,48 +22,39 @@ type Progress interface {
 	Scenario(outcome report.Scenario)
 }
 
-// Record collects the report of one command, and shows its progress with no secret in it.
+// Record collects the report of one command, and shows its progress.
 type Record struct {
 	*report.Report
 	progress Progress
-	secrets  redact.Redactor
+	secrets  redactor
 	settings config.Settings
 	stages   sync.Mutex
 	// hasCauses is set once a revision has failed to come up, for reasons that are among the findings.
 	hasCauses bool
 }
 
+type redactor struct{}
+
+func (redactor) Add(value string)        { redact.Add(value) }
+func (redactor) Text(text string) string { return redact.Text(text) }
+
 // NewRecord starts the clock.
 func NewRecord(command, env string, progress Progress) *Record {
-	r := &Record{progress: progress, Report: &report.Report{
+	return &Record{progress: progress, Report: &report.Report{
 		SchemaVersion: report.SchemaVersion, Command: command, Env: env, StartedAt: time.Now().UTC(),
 	}}
-	for _, name := range append(strings.Split(os.Getenv("BRINGUP_REDACT"), ","), secretVariables...) {
-		r.secrets.Add(os.Getenv(strings.TrimSpace(name)))
-	}
-	return r
 }
 
 // Describe fills in what is known of a revision before any cluster.
 func (r *Record) Describe(in *Input) {
 	repository := in.Repository
-	r.Learn(in)
 	r.settings = in.Settings
 	r.Env, r.Provider, r.Revision = repository.Env, in.Settings.Provider, repository.Revision
-	r.Units, r.Findings, r.NotChecked = repository.Report(), slices.Clone(in.Findings), slices.Clone(in.NotChecked)
+	r.Units, r.Findings, r.NotChecked = repository.Report(), slices.Clone(in.Findings), slices.Concat(in.NotChecked, in.Suite.NotRun())
 	r.InferredOrder = slices.Clone(repository.InferredOrder)
 	r.AddStandIns(repository.StandIns...)
 	if why := check.Vacuous(repository); why != "" && !in.Broken() {
 		r.Fail(errors.New(why))
-	}
-}
-
-// Learn keeps the values of a revision's Secrets out of the record.
-func (r *Record) Learn(in *Input) {
-	for _, o := range in.Repository.Objects() {
-		if o.ID.Is(object.Secret) {
-			r.secrets.AddSecret(o.Object)
-		}
 	}
 }
 
@@ -101,7 +86,7 @@ func (r *Record) endStage() {
 
 // Note prints a line that stays.
 func (r *Record) Note(format string, args ...any) {
-	r.progress.Note("%s", r.secrets.Text(fmt.Sprintf(format, args...)))
+	r.progress.Note(format, args...)
 }
 
 // Meter shows how far a long step has come.
@@ -120,7 +105,6 @@ func (r *Record) Finish(err error) (*report.Report, error) {
 	r.endStage()
 	r.Seconds = time.Since(r.StartedAt).Round(time.Millisecond).Seconds()
 	r.waive(r.Report)
-	r.secrets.Report(r.Report)
 	r.Judge()
 	if errors.As(err, &config.UsageError{}) {
 		return r.Report, config.Usagef("%s", r.Error)

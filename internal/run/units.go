@@ -87,11 +87,10 @@ func (l *liveUnits) show(ctx context.Context, view *diagnose.View, assessment di
 	}
 	// A new error may quote a Secret that is new too.
 	if errors != l.errors {
-		if l.record.secrets.AddCluster(ctx, l.session.Client) != nil {
+		if l.session.readSecrets(ctx) != nil {
 			return
 		}
 		l.errors = errors
 	}
-	l.record.secrets.Units(units)
 	l.record.progress.Units(units)
 }

@@ -111,7 +111,6 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 			if outcome.Status == report.Failed && s.learnSecrets(ctx, record) != nil {
 				return
 			}
-			outcome.Reason = record.secrets.Text(outcome.Reason)
 			record.progress.Scenario(outcome)
 		},
 	}
@@ -127,16 +126,6 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		return context.Cause(ctx)
 	})
 	return errors.Join(err, s.learnSecrets(ctx, record))
-}
-
-// learnSecrets keeps the cluster's Secrets out of the record, even once the run has been stopped.
-func (s *Session) learnSecrets(ctx context.Context, record *Record) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
-	defer cancel()
-	for _, secret := range s.cluster.Secrets {
-		record.secrets.Add(secret)
-	}
-	return record.secrets.AddCluster(ctx, s.Client)
 }
 
 // Extend gives the cluster a whole timeout from now.

@@ -17,37 +17,65 @@ import (
 )
 
 // readFeatures returns the feature files in name order, each named as reports should name it.
-func readFeatures(options Options) ([]godog.Feature, error) {
+// In a folder that nobody has named, it sets an application's own files apart.
+func readFeatures(options Options) (files []godog.Feature, foreign []string, err error) {
 	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	root := cmp.Or(options.Features, "features")
+	root, asked := cmp.Or(options.Features, "features"), options.Features != ""
 	if !filepath.IsAbs(root) {
 		root = filepath.Join(dir, root)
 	}
-	paths, err := featurePaths(root, options.Features != "")
-	if err != nil {
-		return nil, err
+	nameOf := func(path string) string {
+		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+			return filepath.ToSlash(relative)
+		}
+		return path
 	}
-	var files []godog.Feature
+	confine, err := confinement(dir, root)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A file called features is no concern of bringup's.
+	if info, err := os.Stat(root); !asked && err == nil && !info.IsDir() {
+		return nil, nil, nil
+	}
+	if err := confine(root, nameOf(root)); err != nil {
+		return nil, nil, err
+	}
+	paths, err := featurePaths(root, asked)
+	if err != nil {
+		return nil, nil, err
+	}
 	var errs []error
 	for _, path := range paths {
-		name := path
-		if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-			name = filepath.ToSlash(relative)
+		name := nameOf(path)
+		if err := confine(path, name); err != nil {
+			errs = append(errs, err)
+			continue
 		}
-		text, err := readText(path, name)
-		files = append(files, godog.Feature{Name: name, Contents: text})
-		errs = append(errs, err)
+		raw, err := os.ReadFile(path)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		text, err := decode(raw, name)
+		if !asked && isForeign(string(text)) {
+			foreign = append(foreign, name)
+			continue
+		}
+		files, errs = append(files, godog.Feature{Name: name, Contents: text}), append(errs, err)
 	}
-	return files, errors.Join(errs...)
+	return files, foreign, errors.Join(errs...)
 }
+
+func isFeature(path string) bool { return strings.EqualFold(filepath.Ext(path), ".feature") }
 
 func featurePaths(root string, asked bool) ([]string, error) {
 	info, err := os.Stat(root)
 	switch {
-	case !asked && (errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir()):
+	case !asked && errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("there are no features at %s: name a .feature file, or a folder of them", root)
@@ -59,7 +87,7 @@ func featurePaths(root string, asked bool) ([]string, error) {
 	var paths []string
 	err = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		// Editors and archivers leave hidden companions, such as .#a.feature and ._a.feature.
-		if err == nil && !entry.IsDir() && strings.EqualFold(filepath.Ext(path), ".feature") && entry.Name()[0] != '.' {
+		if err == nil && !entry.IsDir() && isFeature(path) && entry.Name()[0] != '.' {
 			paths = append(paths, filepath.Join(root, path))
 		}
 		return err
@@ -70,17 +98,14 @@ func featurePaths(root string, asked bool) ([]string, error) {
 	return paths, err
 }
 
-func readText(path, name string) ([]byte, error) {
-	raw, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
+// decode returns the text as far as it can be read, even with an error.
+func decode(raw []byte, name string) ([]byte, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, fmt.Errorf("%s: this is not UTF-8 text; save it as UTF-8", name)
+		return text, fmt.Errorf("%s: this is not UTF-8 text; save it as UTF-8", name)
 	}
 	if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
-		return nil, fmt.Errorf("%s:1: its lines end in CR alone; save it with LF or CRLF", name)
+		return text, fmt.Errorf("%s:1: its lines end in CR alone; save it with LF or CRLF", name)
 	}
 	return text, nil
 }

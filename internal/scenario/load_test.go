@@ -72,7 +72,11 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 		"a fault in a background": {"Feature: F\nBackground:\nGiven nonsense\nScenario: S\nThen " + certsReady, 3, "there is no step"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			expectRefusal(t, withFeature(t, c.text), fmt.Sprintf("features/a.feature:%d: ", c.line), c.fix)
+			options := withFeature(t, c.text)
+			if !strings.Contains(c.text, "the ") && !strings.Contains(c.text, apply) {
+				options.Features = "features" // Nothing else says that it is meant for bringup.
+			}
+			expectRefusal(t, options, fmt.Sprintf("features/a.feature:%d: ", c.line), c.fix)
 		})
 	}
 }
@@ -82,7 +86,7 @@ func TestEveryFaultIsReportedAtOnceWhateverTheTagsSelect(t *testing.T) {
 		"features/a.feature": oneScenario("one", "two"), "features/more/b.feature": oneScenario("three"),
 		"features/c.feature": "@smoke\n" + oneScenario(certsReady),
 	})
-	expectRefusal(t, Options{Dir: dir, Tags: "@smoke"}, "features/a.feature:3", "features/a.feature:4", "features/more/b.feature:3")
+	expectRefusal(t, Options{Dir: dir, Features: "features", Tags: "@smoke"}, "features/a.feature:3", "features/a.feature:4", "features/more/b.feature:3")
 }
 
 func TestTags(t *testing.T) {

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 const (
@@ -64,7 +64,7 @@ func transient(err error) bool {
 
 // place puts an object that names no namespace in the scratch namespace, which it makes when first needed.
 func (t *trial) place(ctx context.Context, u *unstructured.Unstructured) error {
-	t.hideValues(u)
+	hideValues(u)
 	kind := u.GroupVersionKind()
 	mapping, err := t.Client.Mapping(kind.GroupKind(), kind.Version)
 	switch {
@@ -127,20 +127,10 @@ func (t *trial) claim(ctx context.Context, u *unstructured.Unstructured) error {
 	return err
 }
 
-// hideValues notes a Secret's values, which the API server echoes when it refuses them.
-func (t *trial) hideValues(u *unstructured.Unstructured) {
-	if !object.Of(u).Is(object.Secret) {
-		return
-	}
-	for _, field := range []string{"data", "stringData"} {
-		for _, value := range object.Map(u.Object, field) {
-			text := fmt.Sprint(value)
-			forms := []string{text, base64.StdEncoding.EncodeToString([]byte(text))}
-			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil {
-				forms = append(forms, string(decoded))
-			}
-			t.secrets = append(t.secrets, slices.DeleteFunc(forms, func(form string) bool { return form == "" })...)
-		}
+// hideValues tells the redactor a Secret's values, which the API server echoes when it refuses them.
+func hideValues(u *unstructured.Unstructured) {
+	if object.Of(u).Is(object.Secret) {
+		redact.AddSecret(u.Object)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/redact"
 )
 
 const (
@@ -106,7 +107,7 @@ func (t *trial) readFromStore(ctx context.Context, args arguments) error {
 // storeNewValue names the store after the trial, because the fake provider shares values between stores of one name.
 func (t *trial) storeNewValue(ctx context.Context) (value string, err error) {
 	value = rand.Text()
-	t.secrets = append(t.secrets, value)
+	redact.Add(value)
 	id, err := t.create(ctx, secretStoreKind, t.name, map[string]any{
 		"provider": map[string]any{"fake": map[string]any{"data": []any{map[string]any{"key": secretKey, "value": value}}}},
 	})

@@ -37,7 +37,8 @@ const BuiltIn = "every unit is Ready, in the declared order"
 type Options struct {
 	// Dir is the repository.
 	Dir string
-	// Features is a folder or file, absolute or relative to Dir. Empty means Dir/features, if that exists.
+	// Features is a folder or file, absolute or relative to Dir. Empty means Dir/features, if that exists,
+	// without the files in it that are an application's own.
 	Features string
 	// Tags is a Cucumber tag expression.
 	Tags string
@@ -69,6 +70,19 @@ type World struct {
 type Suite struct {
 	files []godog.Feature
 	plans []*plan
+	// foreign names the files that are an application's own.
+	foreign []string
+}
+
+// NotRun lists the feature files that are not bringup's. A suite that was not loaded has none.
+func (s *Suite) NotRun() []report.NotChecked {
+	if s == nil || len(s.foreign) == 0 {
+		return nil
+	}
+	return []report.NotChecked{{
+		What: "the scenarios of " + report.Some(s.foreign, 10),
+		Why:  "they have no step of bringup's, so they are taken for an application's own and not run; if they are meant for bringup, set features: features in " + config.FileName,
+	}}
 }
 
 // Load reads and checks the scenarios. It needs no cluster, and every error is a config.UsageError.
@@ -77,12 +91,12 @@ func Load(options Options) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := readFeatures(options)
+	files, foreign, err := readFeatures(options)
 	if err != nil {
 		return nil, config.UsageError{Err: err}
 	}
 	builtIn := godog.Feature{Contents: fmt.Appendf(nil, "Feature: Built in\nScenario: %s\nThen %[1]s\n", BuiltIn)}
-	suite := &Suite{files: append([]godog.Feature{builtIn}, files...)}
+	suite := &Suite{files: append([]godog.Feature{builtIn}, files...), foreign: foreign}
 
 	// godog numbers scenarios in this same way when it runs them.
 	newID := (&messages.Incrementing{}).NewId

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,10 +28,8 @@ type trial struct {
 	err      error
 	outcome  report.Scenario
 
-	made []object.ID
-	harm harm
-	// secrets are kept out of the reason.
-	secrets     []string
+	made        []object.ID
+	harm        harm
 	certificate *certificate
 	route       *route
 }
@@ -104,10 +101,6 @@ func (t *trial) finish(ctx context.Context) {
 	t.outcome = t.judge()
 	if err := t.cleanUp(ctx); err != nil && !t.outcome.NoVerdict {
 		t.outcome.Reason = strings.TrimSpace(t.outcome.Reason + "\n" + err.Error())
-	}
-	slices.SortFunc(t.secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, secret := range t.secrets {
-		t.outcome.Reason = strings.ReplaceAll(t.outcome.Reason, secret, "***")
 	}
 	if t.arrive != nil {
 		t.arrive()

@@ -54,3 +54,8 @@ func distance(a, b string) int {
 	}
 	return row[len(to)]
 }
+
+// Within reports whether so many edits turn one text into the other.
+func Within(edits int, a, b string) bool {
+	return max(len(a)-len(b), len(b)-len(a)) <= edits && distance(a, b) <= edits
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -56,13 +57,14 @@ func Settings(ctx context.Context, dir, entry string) ([]byte, error) {
 			return nil, err
 		}
 		n := needsOf(r)
+		n.leaveOutSecrets()
 		key, value := &yaml.Node{}, &yaml.Node{}
 		if err := errors.Join(key.Encode(name), value.Encode(environment{paths[name], n.standIns()})); err != nil {
 			return nil, err
 		}
 		var notes []string
 		for _, note := range slices.Sorted(maps.Keys(n.notes)) {
-			notes = append(notes, report.Line(r.Redact(note)))
+			notes = append(notes, report.Line(redact.Text(note)))
 		}
 		key.HeadComment = strings.Join(notes, "\n")
 		list.Content = append(list.Content, key, value)

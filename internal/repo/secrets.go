@@ -1,0 +1,115 @@
+package repo
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/repo/manifest"
+)
+
+// learnSecrets tells the redactor which values of the repository are secret, and which names it writes in the open.
+func (r *Repository) learnSecrets() {
+	names := slices.Concat([]string{r.Env, r.settings.KubernetesVersion}, r.settings.KubernetesVersions, r.settings.Named)
+	for _, file := range r.files.Files {
+		names = append(names, file.Path)
+	}
+	var documents []*manifest.Document
+	for _, o := range r.Objects() {
+		switch {
+		case o.ID.Is(object.Secret):
+			redact.AddSecret(o.Object)
+		case o.ID.Group == object.SourceGroup:
+			redact.AddURL(object.String(o.Object, "spec", "url"))
+			redact.AddURL(object.String(o.Object, "spec", "endpoint"))
+		case !o.ID.Is(object.CRD):
+			learnPasswords("", o.Object)
+		}
+		if o.document != nil {
+			documents = append(documents, o.document)
+		}
+	}
+	redact.Public(func() []string {
+		for _, d := range documents {
+			if names = append(names, d.APIVersion, d.Kind, d.Namespace, d.Name); d.Kind != object.Secret.Kind && d.Kind != object.CRD.Kind {
+				names = appendNames(names, "", d.Root())
+			}
+		}
+		return names
+	})
+}
+
+var passwordEndings = []string{"password", "passwd", "token", "apikey", "api_key", "clientsecret", "client_secret"}
+
+// learnPasswords finds those that stand outside a Secret, as in a chart's values, a container's env or a URL.
+func learnPasswords(key string, value any) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if name, named := value["name"].(string); named && key == "value" {
+				key = name
+			}
+			learnPasswords(key, item)
+		}
+	case []any:
+		for _, item := range value {
+			learnPasswords("", item)
+		}
+	case string:
+		redact.Add(redact.Passwords(value)...)
+		if key = strings.ToLower(key); slices.ContainsFunc(passwordEndings, func(end string) bool { return strings.HasSuffix(key, end) }) {
+			redact.Add(value)
+		}
+	}
+}
+
+var (
+	nameKeys = []string{"name", "namespace", "kind", "apiVersion", "chart", "releaseName", "targetNamespace", "serviceAccountName", "secretName"}
+	// plainAddress matches an image or a URL, and gives its host and path without the login, tag and query.
+	plainAddress = regexp.MustCompile(`^(?:\w+://(?:[^/]*@)?)?([\w.-]+)(?::\d+)?(/[\w./-]*)?(?:[:?][^@]*|@sha256:.*)?$`)
+)
+
+// appendNames adds the keys and the names that a file has before anything is substituted or copied into it.
+func appendNames(names []string, key string, node *yaml.Node) []string {
+	switch {
+	case key == "data" || key == "stringData":
+	case node.Kind == yaml.MappingNode:
+		for entry := range slices.Chunk(node.Content, 2) {
+			names = appendNames(append(names, entry[0].Value), entry[0].Value, entry[1])
+		}
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			names = appendNames(names, key, item)
+		}
+	case slices.Contains(nameKeys, key):
+		names = append(names, node.Value)
+	case key == "image" || key == "repository" || key == "url":
+		if match := plainAddress.FindStringSubmatch(node.Value); match != nil {
+			names = append(names, match[1]+match[2])
+		}
+	}
+	return names
+}
+
+// substituted matches a variable with the letters that touch it.
+var substituted = regexp.MustCompile(`[[:alnum:]]*\$\{(\w+)[^{}]*\}[[:alnum:]]*`)
+
+// learnSubstituted learns what an object makes of the variables that come from Secrets. Flux can cut and rewrite a value,
+// and messages take an image or a path apart.
+func learnSubstituted(text []byte, values map[string]string, secret map[string]bool) {
+	for _, match := range substituted.FindAllSubmatch(text, -1) {
+		name := string(match[1])
+		if !secret[name] || values[name] == Placeholder {
+			continue
+		}
+		// What cannot be evaluated is not substituted either.
+		result, _ := envsubst.Eval(string(match[0]), func(name string) (string, bool) { return values[name], true })
+		redact.Add(result)
+		redact.Add(strings.FieldsFunc(result, func(c rune) bool { return strings.ContainsRune("/:@", c) })...)
+	}
+}
