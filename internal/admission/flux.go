@@ -2,50 +2,46 @@ package admission
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 const (
 	container     = "object.spec.template.spec.containers[0]"
 	containerPath = "/spec/template/spec/containers/0"
-	// A lone replica needs no election, and on a busy machine would lose its lease and exit.
-	loneReplica = "object.spec.?replicas.orValue(1) <= 1"
+	args          = container + ".?args.orValue([])"
 )
 
 // IdleControllers keep their CRDs but do not run: they would notify, push or scan registries,
 // or, for source-watcher, bringup does their work.
 var IdleControllers = []string{"notification-controller", "image-reflector-controller", "image-automation-controller", "source-watcher"}
 
-// Tuning is how a test cluster's Flux differs from a real one.
-type Tuning struct {
-	// Flags maps a controller to flags that replace its own of the same name. Feature gates add up.
-	Flags map[string][]string
-	// DirectArtifacts has artifacts fetched from source-controller's pod, without waiting for its Service and DNS.
-	DirectArtifacts bool
-}
-
-// Controllers tunes the Deployments of Flux and its operator, whoever applies them.
-func Controllers(tuning Tuning) []Policy {
+// Controllers silences and tunes the Deployments of Flux and its operator, whoever applies them.
+func Controllers(tuned tuning.Set) []Policy {
 	deployments := resources("apps", "deployments")
 	flux := Policy{name: "flux", resources: deployments, labels: map[string]any{"app.kubernetes.io/part-of": "flux"}}
 	flux.mutations = append(flux.mutations, when(runs(IdleControllers...), set("/spec/replicas", "0")))
-	for _, name := range []string{"source-controller", "kustomize-controller", "helm-controller"} {
-		flux.mutations = append(flux.mutations, when(runs(name), tuned(append([]string{"--events-addr="}, tuning.Flags[name]...))))
+	for _, name := range []string{tuning.SourceController, tuning.KustomizeController, tuning.HelmController} {
+		for _, patches := range tune(name, tuned, "--events-addr=") {
+			flux.mutations = append(flux.mutations, when(runs(name), patches))
+		}
 	}
-	if tuning.DirectArtifacts {
+	if tuned.Has(tuning.DirectArtifacts) {
 		const flag = "--storage-adv-addr="
-		usual := "!object.spec.template.spec.?hostNetwork.orValue(false) && " + container + ".?args.orValue([]).exists(a, a.startsWith(" + literal(flag+"source-controller.") + "))"
+		usual := "!object.spec.template.spec.?hostNetwork.orValue(false) && " + args + ".exists(a, a.startsWith(" + literal(flag+"source-controller.") + "))"
 		flux.mutations = append(flux.mutations, when(usual, all(
-			withFlags([]string{flag + "$(BRINGUP_POD_IP):9090"}),
-			withEnv("BRINGUP_POD_IP", "valueFrom", map[string]any{"fieldRef": map[string]string{"apiVersion": "v1", "fieldPath": "status.podIP"}}),
+			withFlag(flag+"$(BRINGUP_POD_IP):9090"),
+			withEnv(map[string]any{"name": "BRINGUP_POD_IP", "valueFrom": map[string]any{"fieldRef": map[string]string{"apiVersion": "v1", "fieldPath": "status.podIP"}}}),
 		)))
 	}
 	operator := Policy{
 		name: "operator", resources: deployments, labels: map[string]any{"app.kubernetes.io/name": "flux-operator"},
-		mutations: []string{tuned(tuning.Flags["flux-operator"]), withEnv("NOTIFICATIONS_DISABLED", "value", "true")},
+		mutations: append(tune(tuning.Operator, tuned), withEnv(map[string]any{"name": "NOTIFICATIONS_DISABLED", "value": "true"})),
 	}
 	return []Policy{flux, operator}
 }
@@ -54,31 +50,74 @@ func runs(names ...string) string {
 	return container + ".image.matches(" + literal("(^|/)("+strings.Join(names, "|")+")([:@]|$)") + ")"
 }
 
-func tuned(flags []string) string {
-	probe := containerPath + "/readinessProbe/"
-	return all(
-		// Flux sets GOMEMLIMIT, which bounds what this costs in memory.
-		withEnv("GOGC", "value", "300"),
-		choose(loneReplica, withFlags(append([]string{"--enable-leader-election=false"}, flags...)), withFlags(flags)),
-		when("has("+container+".readinessProbe)", all(set(probe+"periodSeconds", "1"), set(probe+"initialDelaySeconds", "0"),
-			set(probe+"failureThreshold", "10"))),
-	)
-}
-
-func withFlags(flags []string) string {
-	var names []string
-	for _, flag := range flags {
-		if name, _, _ := strings.Cut(flag, "="); name != "--feature-gates" {
-			names = append(names, name)
+// tune gives one mutation, or none if nothing differs.
+func tune(program string, tuned tuning.Set, flags ...string) []string {
+	// Each flag that the program may get is mapped to the condition under which it does.
+	conditions := map[string]string{}
+	for _, flag := range append(flags, tuned.Flags(program)...) {
+		conditions[flag] = "true"
+		if gate, isGate := strings.CutPrefix(flag, "--feature-gates="); isGate {
+			name, _, _ := strings.Cut(gate, "=")
+			conditions[flag] = fmt.Sprintf("!%s.exists(a, a != %s && a.contains(%s))", args, literal(flag), literal(name+"="))
 		}
 	}
-	return set(containerPath+"/args", fmt.Sprintf(`%s.?args.orValue([]).filter(a, !(a.split("=")[0] in %s) && !(a in %s)) + %[3]s`,
-		container, literal(names), literal(flags)))
+	if least := tuned.Workers(program); least > 0 {
+		conditions[tuning.WorkersFlag(least)] = fmt.Sprintf(`!%s.exists(a, a.matches("^--concurrent=[0-9]{1,9}$") && int(a.split("=")[1]) >= %d)`, args, least)
+	}
+	if tuned.Has(tuning.NoElection) {
+		conditions["--enable-leader-election=false"] = "object.spec.?replicas.orValue(1) <= 1"
+	}
+	var patches []string
+	if len(conditions) > 0 {
+		patches = append(patches, withFlagsIf(conditions))
+	}
+	var env []map[string]any
+	for _, variable := range tuned.Env(program) {
+		name, value, _ := strings.Cut(variable, "=")
+		env = append(env, map[string]any{"name": name, "value": value})
+	}
+	if len(env) > 0 {
+		patches = append(patches, withEnv(env...))
+	}
+	if least := tuned.Memory(program); least != "" {
+		patches = append(patches, withMemory(least))
+	}
+	if tuned.Has(tuning.QuickProbes) {
+		probe := containerPath + "/readinessProbe/"
+		patches = append(patches, when("has("+container+".readinessProbe)",
+			all(set(probe+"periodSeconds", "1"), set(probe+"initialDelaySeconds", "0"), set(probe+"failureThreshold", "10"))))
+	}
+	if len(patches) == 0 {
+		return nil
+	}
+	return []string{all(patches...)}
 }
 
-func withEnv(name, field string, value any) string {
-	return set(containerPath+"/env", fmt.Sprintf("%s.?env.orValue([]).filter(e, e.name != %s) + %s",
-		container, literal(name), literal([]any{map[string]any{"name": name, field: value}})))
+func withFlag(flag string) string { return withFlagsIf(map[string]string{flag: "true"}) }
+
+// withFlagsIf puts flags last, where they win. The repository's own stay, so that they can still be read.
+func withFlagsIf(conditions map[string]string) string {
+	flags := slices.Sorted(maps.Keys(conditions))
+	list := fmt.Sprintf("%s.filter(a, !(a in %s))", args, literal(flags))
+	for _, flag := range flags {
+		list += " + " + when(conditions[flag], literal([]string{flag}))
+	}
+	return set(containerPath+"/args", list)
+}
+
+func withEnv(variables ...map[string]any) string {
+	var names []any
+	for _, variable := range variables {
+		names = append(names, variable["name"])
+	}
+	return set(containerPath+"/env", fmt.Sprintf("%s.?env.orValue([]).filter(e, !(e.name in %s)) + %s", container, literal(names), literal(variables)))
+}
+
+// withMemory raises the limit. One that is too small for even a single worker is the repository's fault, and stays.
+func withMemory(least string) string {
+	limit := "quantity(string(dyn(" + container + `).?resources.?limits.?memory.orValue("0")))`
+	return when(fmt.Sprintf(`!%s.isLessThan(quantity("256Mi")) && %[1]s.isLessThan(quantity(%s))`, limit, literal(least)),
+		set(containerPath+"/resources/limits/memory", literal(least)))
 }
 
 // Instance pins the Flux that the operator installs to one of the versions that it bundles.

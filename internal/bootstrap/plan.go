@@ -58,10 +58,6 @@ func NewPlan(r *repo.Repository, options Options) (*Plan, error) {
 	if err := plan.overlay(r, options.Overlays); err != nil {
 		return nil, err
 	}
-	plan.StandIns = append(plan.StandIns, report.StandIn{
-		What: "Flux is tuned, and bringup asks it to reconcile early",
-		Why:  "more workers, no leader election and prompt retries save minutes; the repository's waits, probes and timeouts are unchanged",
-	})
 	for _, name := range admission.IdleControllers {
 		if slices.Contains(plan.components, name) {
 			plan.StandIns = append(plan.StandIns, report.StandIn{

@@ -1,36 +1,36 @@
 package bootstrap
 
-import "github.com/bringup-dev/bringup/internal/admission"
+import (
+	"regexp"
+	"slices"
+	"strings"
 
-// The first release in which a new request ends a running health check. helm-controller has the same gate, but
-// there a request that comes during an install fails the release.
+	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/tuning"
+)
+
+// The first release in which a new request can end a running health check.
 const interruptibleSince = "2.8.0"
 
-const interruptible = "--feature-gates=CancelHealthCheckOnNewRevision=true"
+// networkName matches the name of a release or object that serves the cluster's DNS or its network policies.
+var networkName = regexp.MustCompile(`coredns|kube-dns|local-?dns|net(work)?-?pol|default-deny`)
 
-// InterruptsHealthChecks reports whether a reconcile request makes a Kustomization look at its objects again.
-func (p *Plan) InterruptsHealthChecks() bool { return p.atLeast(interruptibleSince) }
+// TuningFacts are those that a repository and its Flux decide.
+func (p *Plan) TuningFacts(r *repo.Repository) tuning.Facts {
+	return tuning.Facts{
+		Units: len(r.Units), Interruptible: p.atLeast(interruptibleSince),
+		ShapesNetwork: p.ownCNI || slices.ContainsFunc(r.Objects(), func(o *repo.Object) bool { return shapesNetwork(o, r.Bootstrap.Namespace) }),
+	}
+}
 
-// Tuning sizes Flux for a repository.
-func (p *Plan) Tuning(units int) admission.Tuning {
-	// bringup wakes dependents itself. Polling is for what it cannot foresee, and costs more with each unit.
-	poll, helmPoll := "3s", "2s"
-	if units > 100 {
-		poll, helmPoll = "30s", "5s"
+// shapesNetwork is true for an object that may come between Flux's controllers and source-controller's Service.
+func shapesNetwork(o *repo.Object, fluxNamespace string) bool {
+	if o.GetLabels()["app.kubernetes.io/part-of"] == "flux" {
+		return false
 	}
-	// A unit that waits for health holds a worker, so too few would queue the others, or deadlock parents and children.
-	const workers = "--concurrent=200"
-	// Each new object waits out this delay once, after it has got its finalizer. helm-controller keeps its own, which also
-	// spaces the retries that a release allows.
-	const promptly = "--min-retry-delay=50ms"
-	flags := map[string][]string{
-		"source-controller":    {"--concurrent=10", promptly},
-		"kustomize-controller": {workers, promptly, "--requeue-dependency=" + poll},
-		"helm-controller":      {workers, "--requeue-dependency=" + helmPoll},
-		"flux-operator":        {"--concurrent=50", promptly, "--requeue-dependency=1s"},
+	if strings.HasSuffix(o.ID.Kind, "NetworkPolicy") {
+		return slices.Contains([]string{"", "kube-system", fluxNamespace}, o.ID.Namespace)
 	}
-	if p.InterruptsHealthChecks() {
-		flags["kustomize-controller"] = append(flags["kustomize-controller"], interruptible)
-	}
-	return admission.Tuning{Flags: flags, DirectArtifacts: !p.ownCNI}
+	return networkName.MatchString(o.ID.Name) && (o.ID.Is(object.HelmRelease) || o.ID.Namespace == "kube-system")
 }

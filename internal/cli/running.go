@@ -33,6 +33,7 @@ func (r *running) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&r.chartMirrors, "chart-mirror", nil, "fetch HTTP and Git charts from a mirror: `[PREFIX=]URL` [$BRINGUP_CHART_MIRROR]")
 	flags.DurationVar(&over.Timeout, "timeout", 0, "how long the repository may take to come up (default 20m)")
 	registerCloudGrants(cmd, &over.Cloud)
+	flags.BoolVar(&over.Untuned, "untuned", false, "switch off all that makes the cluster and Flux faster than in production")
 	r.registerScenarios(cmd)
 }
 

@@ -37,6 +37,8 @@ type Settings struct {
 	Cloud CloudGrants `key:"-" json:"-"`
 	// Lines maps a dotted key, such as "standIns.variables.DOMAIN" or "beforeFlux.0", to its line in the file.
 	Lines map[string]int `key:"-" json:"-"`
+	// Untuned comes from the command line alone.
+	Untuned bool `key:"-" json:"-"`
 	// Named lists the environments that the file names.
 	Named []string `key:"-" json:"-"`
 }

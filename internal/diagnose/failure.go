@@ -90,9 +90,23 @@ func (a *assessor) failedUnit(unit *timeline.Unit) {
 
 // retry spares a failed unit the wait for its retryInterval.
 func (a *assessor) retry(unit *timeline.Unit) {
-	if unit.Phase == timeline.Failed && (!unit.Stalled || a.resets(unit)) {
-		a.nudge(Nudge{Object: unit.ID, Why: "retry", Since: unit.Failure.At, Delay: 500 * time.Millisecond, Limit: 2 * time.Second, Reset: unit.Stalled})
+	if unit.Phase != timeline.Failed || unit.Stalled && !a.resets(unit) || !unit.Stalled && countsRetries(unit) {
+		return
 	}
+	nudge := Nudge{Object: unit.ID, Why: "retry", Since: unit.Failure.At, Delay: 500 * time.Millisecond, Limit: 2 * time.Second, Reset: unit.Stalled}
+	if notYetAdmitted.MatchString(unit.Failure.Message) {
+		nudge.Why = WakeAdmitted
+	}
+	a.nudge(nudge)
+}
+
+// countsRetries is true for a release that has failed and may only try so often. Flux backs off between those
+// attempts, and a request would use one up before its time.
+func countsRetries(unit *timeline.Unit) bool {
+	fields := unit.Object.Object
+	action := object.String(fields, "status", "lastAttemptedReleaseAction")
+	return object.Int(fields, "status", action+"Failures") > 0 && object.Int(fields, "spec", action, "remediation", "retries") > 0 &&
+		object.String(fields, "spec", action, "strategy", "name") != "RetryOnFailure"
 }
 
 // resets is true for a release that may only have come too early, in a repository that declares no order.

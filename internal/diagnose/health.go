@@ -20,6 +20,9 @@ const WakeHealth = "health"
 // WakeHelm is the Why of a nudge for a release that only a restart of helm-controller would free from its wait.
 const WakeHelm = "helm"
 
+// WakeAdmitted is the Why of a nudge for a unit that one of bringup's own policies has refused.
+const WakeAdmitted = "admitted"
+
 // superseded is true for a release that was changed while Helm waits for its earlier version.
 func (a *assessor) superseded(unit *timeline.Unit) bool {
 	ready := timeline.Condition(unit.Object, meta.ReadyCondition)

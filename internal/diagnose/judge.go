@@ -14,6 +14,8 @@ const (
 
 // Judge decides when a run can make no more progress. Its zero value is ready.
 type Judge struct {
+	// Slack is added to the rest that a curable cause needs, where Flux is not asked to retry at once.
+	Slack time.Duration
 	// lastWork is when a unit was last on its way, and lastClearWork when that was certain.
 	lastWork, lastClearWork time.Time
 	known                   map[string]bool
@@ -41,6 +43,10 @@ func (j *Judge) Hopeless(a Assessment, now time.Time) bool {
 	if slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Final }) && j.lastClearWork.Add(opaquePatience).Before(rest) {
 		rest = j.lastClearWork.Add(opaquePatience)
 	}
-	return len(a.Causes) > 0 && now.Sub(rest) > settleTime &&
+	needed := settleTime
+	if slices.ContainsFunc(a.Causes, func(c Cause) bool { return !c.Final }) {
+		needed += j.Slack
+	}
+	return len(a.Causes) > 0 && now.Sub(rest) > needed &&
 		!slices.ContainsFunc(a.Causes, func(c Cause) bool { return c.Patience > 0 && c.SeenAt.Before(rest.Add(c.Patience)) })
 }

@@ -120,7 +120,7 @@ func (r *Report) counts() string {
 		count(len(r.Scenarios), plural(passed, "scenario")+" passed"),
 		count(failed, fmt.Sprint(failed, " failed")),
 		count(skipped, fmt.Sprint(skipped, " skipped")),
-		nouns(len(r.StandIns), "stand-in"),
+		nouns(len(r.standIns(false)), "stand-in"),
 		count(len(r.NotChecked), fmt.Sprint(len(r.NotChecked), " not checked")),
 		count(int(r.Seconds), "in "+Duration(duration(r.Seconds))))
 }
@@ -142,6 +142,12 @@ type limitList struct {
 	Items []StandIn
 }
 
+const tuningTitle = "Tuning"
+
+func (r *Report) standIns(tuning bool) []StandIn {
+	return filter(r.StandIns, func(s StandIn) bool { return s.Tuning == tuning })
+}
+
 func (r *Report) limits() []limitList {
 	var unknown, inferred []StandIn
 	for _, n := range r.NotChecked {
@@ -150,7 +156,7 @@ func (r *Report) limits() []limitList {
 	for _, d := range r.InferredOrder {
 		inferred = append(inferred, StandIn{What: d.Unit + " needs " + d.Needs, Why: d.Because})
 	}
-	lists := []limitList{{"Stand-ins", r.StandIns}, {"Not checked", unknown}, {"Inferred order", inferred}}
+	lists := []limitList{{"Stand-ins", r.standIns(false)}, {"Not checked", unknown}, {"Inferred order", inferred}, {tuningTitle, r.standIns(true)}}
 	return filter(lists, func(l limitList) bool { return len(l.Items) > 0 })
 }
 

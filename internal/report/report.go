@@ -132,6 +132,8 @@ type StandIn struct {
 	Why  string `json:"why"`
 	// Caveat marks a limit on what a pass means; the summary's last line repeats it.
 	Caveat bool `json:"caveat,omitempty"`
+	// Tuning marks one that only saves time, and that --untuned switches off.
+	Tuning bool `json:"tuning,omitempty"`
 }
 
 // NotChecked is something that could not be known.

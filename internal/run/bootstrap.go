@@ -77,7 +77,7 @@ func (s *Session) policies() []admission.Policy {
 		admission.Sources(s.packed.Trees, settings.Mirrors),
 		admission.Kustomizations(r, settings.StandIns.Variables),
 		admission.Excluded(r.Excluded),
-		admission.Controllers(s.plan.Tuning(len(r.Units))),
+		admission.Controllers(s.tuning()),
 		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version, settings.Mirrors)},
 	)
 	if s.api != nil {
@@ -141,7 +141,7 @@ func (s *Session) served() map[string]string {
 func (s *Session) images() []string { return append([]string{pins.FileServerImage}, s.plan.Images...) }
 
 func (s *Session) standIns() []report.StandIn {
-	list := slices.Concat(s.fixed, s.plan.StandIns, s.players.Used())
+	list := slices.Concat(s.fixed, s.plan.StandIns, s.players.Used(), s.tuning().StandIns())
 	if mirrors := s.Input.Settings.Mirrors; len(mirrors.Registries)+len(mirrors.Charts) > 0 {
 		list = append(list, report.StandIn{
 			What: "images and charts came from a mirror",

@@ -42,6 +42,7 @@ type Overrides struct {
 	Mirrors                                          config.Mirrors
 	SkipTags                                         map[string]string
 	Cloud                                            config.CloudGrants
+	Untuned                                          bool
 }
 
 func (o Overrides) apply(s config.Settings) config.Settings {
@@ -55,6 +56,7 @@ func (o Overrides) apply(s config.Settings) config.Settings {
 	s.Mirrors.Charts = config.Overlaid(s.Mirrors.Charts, o.Mirrors.Charts)
 	s.SkipTags = config.Overlaid(s.SkipTags, o.SkipTags)
 	s.Cloud = o.Cloud
+	s.Untuned = o.Untuned
 	return s
 }
 

@@ -36,6 +36,8 @@ type Session struct {
 	cluster      *cluster.Cluster
 	// stays is set for a cluster that gets further revisions.
 	stays bool
+	// drills is set when its scenarios make commits.
+	drills bool
 	// settled is set once its first revision has come to rest.
 	settled bool
 	// revised is set once it has had more than one.
@@ -85,7 +87,7 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Input: in, provider: provider, stays: lease.Stays}
+	s := &Session{Input: in, provider: provider, stays: lease.Stays, drills: in.Suite.Commits()}
 	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Installs: in.Repository.Installs, Progress: record}
 	if !lease.Stays {
 		spec.BuildRoom = in.Repository.BuildRoom()

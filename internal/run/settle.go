@@ -91,11 +91,9 @@ func (s *Session) look(ctx context.Context) (*diagnose.View, diagnose.Assessment
 }
 
 func (s *Session) watch(ctx context.Context, record *Record, rest *resting) error {
-	var judge diagnose.Judge
-	waker := &waker{client: s.Client, interrupts: s.plan.InterruptsHealthChecks(), revisiting: s.switched, reasons: map[reason]*backoff{}}
-	if s.stays && s.wasDown {
-		waker.helmNamespace = s.Input.Repository.Bootstrap.Namespace
-	}
+	waker := s.newWaker()
+	judge := waker.newJudge()
+	defer func() { record.AddStandIns(waker.standIns()...) }()
 	pulse := s.takePulse(ctx)
 	live := liveUnits{session: s, record: record}
 	for confirming := false; ; {
@@ -117,12 +115,12 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 		case down > outageLimit:
 			return fmt.Errorf("the API server has not answered for %s: %w", outageLimit, err)
 		case down > 0:
-			judge = diagnose.Judge{}
+			judge = waker.newJudge()
 		}
 		live.show(ctx, view, assessment)
 		done := assessment.Settled() || judge.Hopeless(assessment, view.Now)
 		if done && s.switched {
-			s.switched, done, judge = false, false, diagnose.Judge{}
+			s.switched, done, judge = false, false, waker.newJudge()
 			s.doubtIndirectReaders()
 		}
 		if done && confirming {

@@ -2,6 +2,8 @@ package run
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -11,14 +13,24 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
-const resetAnnotation = "reconcile.fluxcd.io/resetAt"
+const (
+	resetAnnotation = "reconcile.fluxcd.io/resetAt"
+	// fluxPolls is longer than each of Flux's own polls. What has not moved by then waits for an interval, which may be an hour.
+	fluxPolls = 40 * time.Second
+)
 
 // waker asks Flux to reconcile when there is reason to, as `flux reconcile` would. Flux still checks every
 // dependency and health condition itself, so a request can only save time.
 type waker struct {
 	client *kube.Client
+	// patient is set for an untuned run, in which it only stands in for an interval that no run could wait out.
+	patient bool
+	// asked is set once it has sent a request.
+	asked bool
 	// interrupts is set when a request ends a running health check.
 	interrupts bool
 	// revisiting is set for a later revision, most of whose objects were healthy before it.
@@ -39,7 +51,41 @@ type backoff struct {
 	delay          time.Duration
 }
 
+func (s *Session) newWaker() *waker {
+	tuned := s.tuning()
+	w := &waker{
+		client: s.Client, patient: !tuned.Has(tuning.EarlyRequests), interrupts: tuned.Has(tuning.Interrupts), revisiting: s.switched,
+		reasons: map[reason]*backoff{},
+	}
+	if tuned.Has(tuning.HelmRestart) && s.wasDown {
+		w.helmNamespace = s.Input.Repository.Bootstrap.Namespace
+	}
+	return w
+}
+
+// newJudge gives one that waits for this waker's requests.
+func (w *waker) newJudge() diagnose.Judge {
+	if w.patient {
+		return diagnose.Judge{Slack: fluxPolls + 5*time.Second}
+	}
+	return diagnose.Judge{}
+}
+
+// standIns lists what a patient waker has done. The table of tunings lists the other.
+func (w *waker) standIns() []report.StandIn {
+	if !w.patient || !w.asked {
+		return nil
+	}
+	return []report.StandIn{{
+		What: "bringup asked Flux to reconcile what had not moved for " + fluxPolls.String(),
+		Why:  "Flux would have come back to it at its interval, which a run cannot wait for",
+	}}
+}
+
 func (w *waker) wake(ctx context.Context, nudges []diagnose.Nudge, now time.Time) {
+	if w.patient {
+		nudges = w.slowed(nudges, now)
+	}
 	var group errgroup.Group
 	group.SetLimit(8)
 	for _, nudge := range nudges {
@@ -48,6 +94,7 @@ func (w *waker) wake(ctx context.Context, nudges []diagnose.Nudge, now time.Time
 		case nudge.Why == diagnose.WakeHelm:
 			w.restartHelm(ctx)
 		default:
+			w.asked = true
 			group.Go(func() error {
 				request(ctx, w.client, nudge.Object, nudge.Reset)
 				return nil
@@ -55,6 +102,21 @@ func (w *waker) wake(ctx context.Context, nudges []diagnose.Nudge, now time.Time
 		}
 	}
 	_ = group.Wait() // The requests report nothing.
+}
+
+// slowed has each nudge wait for as long as its reason has held without a break.
+func (w *waker) slowed(nudges []diagnose.Nudge, now time.Time) []diagnose.Nudge {
+	holding := map[reason]bool{}
+	nudges = slices.Clone(nudges)
+	for i, nudge := range nudges {
+		holding[reason{nudge.Object, nudge.Why}] = true
+		// A delay that bringup has caused is its own to undo.
+		if nudge.Why != diagnose.WakeAdmitted {
+			nudges[i].Since, nudges[i].Delay, nudges[i].Limit = now, fluxPolls, fluxPolls
+		}
+	}
+	maps.DeleteFunc(w.reasons, func(key reason, _ *backoff) bool { return !holding[key] })
+	return nudges
 }
 
 // restartHelm spares a fix the wait for the timeout of the release that it fixes. It does so once at most.

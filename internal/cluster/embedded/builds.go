@@ -21,7 +21,7 @@ const (
 // makeBuildFolder gives kustomize-controller a folder in memory. It unpacks the whole source for each Kustomization,
 // which on a disk is half of its work. The result is "" where memory is not surely enough.
 func makeBuildFolder(entry *ledger.Entry, memory string, room uint64) (string, error) {
-	if room == 0 || room+unforeseenRoom > freeBytes(memory)/2 {
+	if !fits(memory, room) {
 		return "", nil
 	}
 	// All users write here, so the name must be one that nobody can take first.
@@ -30,6 +30,10 @@ func makeBuildFolder(entry *ledger.Entry, memory string, room uint64) (string, e
 		return "", err
 	}
 	return dir, os.Mkdir(dir, 0o700)
+}
+
+func fits(memory string, room uint64) bool {
+	return room > 0 && room+unforeseenRoom <= freeBytes(memory)/2
 }
 
 func removeBuildFolder(entry *ledger.Entry) error {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 const adminGroup = "system:masters"
@@ -36,10 +37,6 @@ var controllers = []string{
 	"garbagecollector", "resourcequota", "pvc-protection", "pv-protection",
 }
 
-// Flux cannot start until admission has learnt of its CRDs, for which it would look only every five seconds.
-// Huge pages spare the API server a tenth of its processor time.
-var apiServerTuning = []string{"ADMISSION_POLL_PERIOD=200ms", "HUGE_HEAP_MIB=1500"}
-
 // controlPlane is etcd, the API server and the controller manager.
 type controlPlane struct {
 	*host
@@ -58,7 +55,7 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	if err := errors.Join(err, etcdErr, peerErr, webErr, plane.writeCredentials()); err != nil {
 		return nil, err
 	}
-	if _, err := h.start("etcd", "controlplane", plane.etcdArgs(etcd, peer, web), nil); err != nil {
+	if err := plane.startPart(plane.etcdArgs(etcd, peer, web)); err != nil {
 		return nil, err
 	}
 	// An API server that finds no etcd backs off for a second.
@@ -69,10 +66,14 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := plane.startHolder(client); err != nil {
-		return nil, err
+	authorization := "--authorization-mode=RBAC"
+	if h.tuned.Has(tuning.HeldReads) {
+		authorization = "--authorization-config=" + plane.file("authorizers.yaml")
+		if err := plane.startHolder(client); err != nil {
+			return nil, err
+		}
 	}
-	if _, err := h.start("kube-apiserver", "controlplane", plane.apiServerArgs(etcd), apiServerTuning); err != nil {
+	if err := plane.startPart(append(plane.apiServerArgs(etcd), authorization)); err != nil {
 		return nil, err
 	}
 	err = plane.await(ctx, "the API server", func(ctx context.Context) error {
@@ -92,14 +93,20 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 	return plane, nil
 }
 
+// startPart runs the program that the first argument names.
+func (c *controlPlane) startPart(args []string) error {
+	name := args[0]
+	_, err := c.start(name, "controlplane", append(args, c.tuned.Flags(name)...), c.tuned.Env(name))
+	return err
+}
+
 // startControllerManager waits for all of the API server, since that program gives up on it after ten seconds.
 func (c *controlPlane) startControllerManager(client *kube.Client) error {
 	err := kube.Eventually(c.lifetime, 2*time.Minute, "starting the API server", func(ctx context.Context) error {
 		return client.Discovery().RESTClient().Get().AbsPath("/healthz").MaxRetries(0).Do(ctx).Error()
 	})
 	if err == nil {
-		// The Job controller would spend a second on each step of a Job whose pod ends at once, and Helm's hooks wait for it.
-		_, err = c.start("kube-controller-manager", "controlplane", c.controllerManagerArgs(), []string{"JOB_BATCH_PERIOD=50ms"})
+		err = c.startPart(c.controllerManagerArgs())
 	}
 	return err
 }
@@ -173,9 +180,7 @@ func (c *controlPlane) writeKubeconfig(path, name, user string, groups ...string
 
 func (c *controlPlane) etcdArgs(client, peer, web string) []string {
 	args := []string{
-		"etcd", "--data-dir=data", "--unsafe-no-fsync", "--backend-batch-interval=1s", "--log-level=warn", "--enable-grpc-gateway=false",
-		// A lone member still waits out an election before it serves.
-		"--heartbeat-interval=30", "--election-timeout=150",
+		"etcd", "--data-dir=data", "--log-level=warn", "--enable-grpc-gateway=false",
 		"--listen-client-urls=https://" + client, "--advertise-client-urls=https://" + client,
 		// On a port that it shares with HTTP, gRPC takes a much slower path.
 		"--listen-client-http-urls=https://" + web,
@@ -194,7 +199,7 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 	return []string{
 		"kube-apiserver", "--bind-address=" + ip, "--advertise-address=" + ip, "--secure-port=" + port,
 		"--tls-cert-file=" + c.file("api.crt"), "--tls-private-key-file=" + c.file("api.key"),
-		"--client-ca-file=" + c.file("api-ca.crt"), "--anonymous-auth=false", "--authorization-config=" + c.file("authorizers.yaml"),
+		"--client-ca-file=" + c.file("api-ca.crt"), "--anonymous-auth=false",
 		"--etcd-servers=https://" + etcd, "--etcd-cafile=" + c.file("etcd-ca.crt"),
 		"--etcd-certfile=" + c.file("etcd.crt"), "--etcd-keyfile=" + c.file("etcd.key"),
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
@@ -202,16 +207,14 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 		"--service-cluster-ip-range=10.96.0.0/16", "--endpoint-reconciler-type=none", "--allow-privileged",
 		"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,TaintNodesByCondition",
 		"--egress-selector-config-file=" + c.file("egress.yaml"),
-		"--enable-priority-and-fairness=false", "--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
-		"--profiling=false", "--feature-gates=APIResponseCompression=false",
+		"--profiling=false",
 	}
 }
 
 func (c *controlPlane) controllerManagerArgs() []string {
 	return []string{
-		"kube-controller-manager", "--kubeconfig=" + c.file("admin.kubeconfig"), "--secure-port=0", "--leader-elect=false",
+		"kube-controller-manager", "--kubeconfig=" + c.file("admin.kubeconfig"), "--secure-port=0",
 		"--controllers=" + strings.Join(controllers, ","),
 		"--service-account-private-key-file=" + c.file("tokens.key"), "--root-ca-file=" + c.file("api-ca.crt"),
-		"--kube-api-qps=1000", "--kube-api-burst=1000",
 	}
 }

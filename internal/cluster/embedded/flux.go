@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 // fluxPrograms maps the name of an image to the program that stands for it.
@@ -80,7 +82,9 @@ func (f *fluxRunner) run(pod *corev1.Pod) error {
 	env := []string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + pod.Namespace}
 	if program == "operator" {
 		env = append(env, "GODEBUG=fips140=on", "NOTIFICATIONS_DISABLED=true")
+		env = append(env, f.tuned.Env(tuning.Operator)...)
 	}
+	env = append(env, f.tuned.Env(program)...)
 	if program == "kustomize-controller" && f.builds != "" {
 		env = append(env, "TMPDIR="+f.builds)
 	}
@@ -122,8 +126,7 @@ func (f *fluxRunner) localFlags(name, program string) ([]string, error) {
 	if program == "operator" {
 		return append(flags, "--web-server-port=0", "--storage-path="+f.programs.Manifests()), nil
 	}
-	// Flux throttles itself only where the API server has no fair queues, as here.
-	flags = append(flags, "--events-addr=", "--kube-api-qps=5000", "--kube-api-burst=5000")
+	flags = append(append(flags, "--events-addr="), f.tuned.Flags(program)...)
 	switch program {
 	case "source-controller":
 		// Artifacts keep their address and their files when the process is replaced.

@@ -16,6 +16,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/internal/procgroup"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 // The programs get these and nothing else from the user's environment, so no credential reaches them.
@@ -28,6 +29,7 @@ var inherited = []string{
 type host struct {
 	dir      string
 	programs programs.Set
+	tuned    tuning.Set
 	group    *procgroup.Group
 	lifetime context.Context
 	end      context.CancelFunc
@@ -72,14 +74,17 @@ func (h *host) start(name, program string, args, env []string) (*process, error)
 
 	cmd := h.group.Adopt(exec.Command(h.programs.Path(program), args...))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, log, log
-	// Short-lived programs do better to spend memory than to collect garbage.
-	cmd.Env = slices.Concat([]string{"HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true", "GOGC=300"}, env)
+	cmd.Env = slices.Concat([]string{"HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true"}, env)
 	for _, key := range inherited {
 		if value, ok := os.LookupEnv(key); ok {
 			cmd.Env = append(cmd.Env, key+"="+value)
 		}
 	}
-	if err := startWithSlack(cmd); err != nil {
+	start := (*exec.Cmd).Start
+	if h.tuned.Has(tuning.TimerSlack) {
+		start = startWithSlack
+	}
+	if err := start(cmd); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	p := &process{cmd: cmd, done: make(chan struct{})}

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/internal/config"
@@ -18,6 +20,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 // Provider makes embedded clusters. They end with the process that made them.
@@ -59,14 +62,20 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster
 		return nil, err
 	}
 	go set.Warm(append([]string{"controlplane"}, slices.Sorted(maps.Values(fluxPrograms))...)...)
-	builds, err := makeBuildFolder(entry, sharedMemory, spec.BuildRoom)
-	if err != nil {
-		return nil, err
+	tuned := tuning.Choose(tuning.Embedded, tuning.Facts{
+		Untuned: spec.Settings.Untuned, Minor: int(version.MustParse(pins.EmbeddedKubernetes).Minor()), RoomInMemory: fits(sharedMemory, spec.BuildRoom),
+	})
+	var builds string
+	if tuned.Has(tuning.BuildsInMemory) {
+		if builds, err = makeBuildFolder(entry, sharedMemory, spec.BuildRoom); err != nil {
+			return nil, err
+		}
 	}
 	host, err := newHost(entry.Dir, set)
 	if err != nil {
 		return nil, err
 	}
+	host.tuned = tuned
 	p.running.Store(entry.Name, host)
 	plane, err := startControlPlane(ctx, host)
 	if err != nil {
@@ -82,7 +91,7 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster
 	if err := startNode(ctx, host.lifetime, client, newFluxRunner(plane, builds)); err != nil {
 		return nil, err
 	}
-	return &cluster.Cluster{Config: plane.admin, StandIns: standIns(), Broken: host.broken}, nil
+	return &cluster.Cluster{Config: plane.admin, StandIns: append(standIns(), tuned.StandIns()...), Broken: host.broken}, nil
 }
 
 // Delete ends the processes, and removes what they had in memory. Those of another bringup have ended with it.

@@ -3,68 +3,28 @@ package kind
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
+	"strings"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
-const restartPeriod = "2s"
+const kubeletPatch = "kind: KubeletConfiguration\nfailCgroupV1: false\n"
 
-// A changed Secret reaches a pod's volume only at a sync, which is usually a minute away.
-const kubeletPatch = `kind: KubeletConfiguration
-failCgroupV1: false
-serializeImagePulls: false
-registryPullQPS: 0
-syncFrequency: 5s
-crashLoopBackOff:
-  maxContainerRestartPeriod: ` + restartPeriod
-
-// A cluster that is thrown away needs no fsync, elections or slow RSA keys, and can spend memory to save time. It keeps its fair
-// queues, since cert-manager throttles itself without them. etcd's gRPC is much faster on a port that it does not share with HTTP.
-// kind writes kubeadm's v1beta4 from Kubernetes 1.36 on, where flags are a list, and skips the patch for the other version.
-var kubeadmPatches = []v1alpha4.PatchJSON6902{
-	{Group: "kubeadm.k8s.io", Version: "v1beta3", Kind: "ClusterConfiguration", Patch: `
-- {op: add, path: /etcd, value: {local: {extraArgs: {unsafe-no-fsync: "true"}}}}
-- {op: add, path: /controllerManager/extraArgs/leader-elect, value: "false"}
-- {op: add, path: /controllerManager/extraArgs/kube-api-qps, value: "200"}
-- {op: add, path: /controllerManager/extraArgs/kube-api-burst, value: "300"}`},
-	{Group: "kubeadm.k8s.io", Version: "v1beta4", Kind: "ClusterConfiguration", Patch: `
-- {op: add, path: /etcd, value: {local: {extraArgs: [{name: unsafe-no-fsync, value: "true"}], extraEnvs: [{name: GOGC, value: "300"}]}}}
-- {op: add, path: /encryptionAlgorithm, value: ECDSA-P256}
-- {op: add, path: /etcd/local/extraArgs/-, value: {name: listen-client-http-urls, value: "https://127.0.0.1:2382"}}
-- {op: add, path: /etcd/local/extraArgs/-, value: {name: backend-batch-interval, value: 1s}}
-- {op: add, path: /apiServer/extraEnvs, value: [{name: GOGC, value: "300"}]}
-- {op: add, path: /scheduler, value: {extraArgs: [{name: leader-elect, value: "false"}]}}
-- {op: add, path: /controllerManager/extraArgs/-, value: {name: leader-elect, value: "false"}}
-- {op: add, path: /controllerManager/extraArgs/-, value: {name: kube-api-qps, value: "200"}}
-- {op: add, path: /controllerManager/extraArgs/-, value: {name: kube-api-burst, value: "300"}}`},
-	// That phase restarts the kubelet, only so that it can renew its certificate in a year.
-	{Group: "kubeadm.k8s.io", Version: "v1beta4", Kind: "InitConfiguration", Patch: `
-- {op: add, path: /skipPhases/-, value: kubelet-finalize}`},
-}
-
-// Compressing CRDs costs more than sending them.
-var uncompressed = v1alpha4.PatchJSON6902{Group: "kubeadm.k8s.io", Version: "v1beta4", Kind: "ClusterConfiguration", Patch: `
-- {op: add, path: /apiServer/extraArgs/-, value: {name: feature-gates, value: APIResponseCompression=false}}`}
-
-func clusterConfig(entry *ledger.Entry, node nodeImage, daemon daemon) *v1alpha4.Cluster {
+func clusterConfig(entry *ledger.Entry, node nodeImage, daemon daemon, tuned tuning.Set) *v1alpha4.Cluster {
 	cluster := &v1alpha4.Cluster{
-		KubeadmConfigPatches:         []string{kubeletPatch},
-		KubeadmConfigPatchesJSON6902: kubeadmPatches,
+		KubeadmConfigPatches:         []string{kubeletPatch + strings.Join(tuned.Kubelet(), "\n")},
+		KubeadmConfigPatchesJSON6902: kubeadmPatches(tuned),
 		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: node.image, Labels: map[string]string{
 			cluster.ExpiresLabel: fmt.Sprint(entry.ExpiresAt.Unix()),
 		}}},
 	}
 	if node.minor < stablePolicyMinor {
-		cluster.FeatureGates = map[string]bool{"MutatingAdmissionPolicy": true, "KubeletCrashLoopBackOffMax": true}
+		cluster.FeatureGates = map[string]bool{"MutatingAdmissionPolicy": true}
 		cluster.RuntimeConfig = map[string]string{"admissionregistration.k8s.io/v1beta1": "true"}
-	}
-	// A later release may have dropped that gate, and would then refuse to start.
-	if node.minor == stablePolicyMinor {
-		cluster.KubeadmConfigPatchesJSON6902 = slices.Concat(kubeadmPatches, []v1alpha4.PatchJSON6902{uncompressed})
 	}
 	if daemon.remote != "" {
 		// kind would look for a free port on this machine, which says nothing about that one.
@@ -72,4 +32,40 @@ func clusterConfig(entry *ledger.Entry, node nodeImage, daemon daemon) *v1alpha4
 		cluster.Networking.APIServerPort = 20000 + rand.Int32N(12000)
 	}
 	return cluster
+}
+
+// kubeadmPatches are in both of kubeadm's versions, and kind skips the one that it does not write.
+// Flags are a mapping in v1beta3, and a list in v1beta4.
+func kubeadmPatches(tuned tuning.Set) []v1alpha4.PatchJSON6902 {
+	if len(tuned) == 0 {
+		return nil
+	}
+	older := []string{"- {op: add, path: /etcd, value: {local: {extraArgs: {}}}}"}
+	newer := append([]string{
+		"- {op: add, path: /etcd, value: {local: {extraArgs: []}}}",
+		"- {op: add, path: /scheduler, value: {extraArgs: []}}",
+	}, tuned.Kubeadm("ClusterConfiguration")...)
+	for _, part := range []struct{ program, path string }{
+		{tuning.Etcd, "/etcd/local"}, {tuning.APIServer, "/apiServer"}, {tuning.ControllerManager, "/controllerManager"}, {tuning.Scheduler, "/scheduler"},
+	} {
+		for _, flag := range tuned.Flags(part.program) {
+			name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+			older = append(older, fmt.Sprintf("- {op: add, path: %s/extraArgs/%s, value: %q}", part.path, name, value))
+			newer = append(newer, fmt.Sprintf("- {op: add, path: %s/extraArgs/-, value: {name: %s, value: %q}}", part.path, name, value))
+		}
+		var env []string
+		for _, variable := range tuned.Env(part.program) {
+			name, value, _ := strings.Cut(variable, "=")
+			env = append(env, fmt.Sprintf("{name: %s, value: %q}", name, value))
+		}
+		newer = append(newer, fmt.Sprintf("- {op: add, path: %s/extraEnvs, value: [%s]}", part.path, strings.Join(env, ", ")))
+	}
+	patch := func(version, kind string, lines []string) v1alpha4.PatchJSON6902 {
+		return v1alpha4.PatchJSON6902{Group: "kubeadm.k8s.io", Version: version, Kind: kind, Patch: strings.Join(lines, "\n")}
+	}
+	patches := []v1alpha4.PatchJSON6902{patch("v1beta3", "ClusterConfiguration", older), patch("v1beta4", "ClusterConfiguration", newer)}
+	if lines := tuned.Kubeadm("InitConfiguration"); len(lines) > 0 {
+		patches = append(patches, patch("v1beta4", "InitConfiguration", lines))
+	}
+	return patches
 }

@@ -23,10 +23,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/ledger"
 )
 
-const (
-	clusterLabel = "io.x-k8s.kind.cluster"
-	daemonFact   = "dockerEngine"
-)
+const clusterLabel = "io.x-k8s.kind.cluster"
 
 func docker(ctx context.Context, stdin io.Reader, args ...string) (string, error) {
 	var stderr bytes.Buffer
@@ -60,16 +57,19 @@ func checkDocker(ctx context.Context) error {
 // daemon is a Docker engine.
 type daemon struct {
 	id string
+	// home is its host and its data folder.
+	home string
 	// remote is its host name, when the ports that it publishes are not on this machine.
 	remote string
 }
 
 func locateDaemon(ctx context.Context) (daemon, error) {
-	id, err := docker(ctx, nil, "info", "--format", "{{.ID}}")
+	info, err := docker(ctx, nil, "info", "--format", "{{.ID}}|{{.Name}} {{.DockerRootDir}}")
+	id, home, _ := strings.Cut(info, "|")
 	if err == nil && id == "" {
 		err = checkDocker(ctx)
 	}
-	return daemon{id: id, remote: remoteHost(os.Getenv("DOCKER_HOST"))}, err
+	return daemon{id: id, home: home, remote: remoteHost(os.Getenv("DOCKER_HOST"))}, err
 }
 
 func remoteHost(dockerHost string) string {

@@ -24,8 +24,7 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, node := range nodes {
 		group.Go(func() error {
-			slackenTimers(ctx, node)
-			dropEarlyDials(ctx, node)
+			tuneNode(ctx, node, tuningFor(spec.Settings))
 			for registry, mirror := range spec.Settings.Mirrors.Registries {
 				if err := writeHosts(ctx, node, registry, mirror); err != nil {
 					return err

@@ -15,7 +15,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // Provider makes kind clusters.
@@ -42,7 +41,7 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	if err != nil {
 		return nil, err
 	}
-	if err := entry.Remember(daemonFact, daemon.id); err != nil {
+	if err := daemon.remember(entry); err != nil {
 		return nil, err
 	}
 	if err := pullNodeImage(ctx, node.image, spec.Progress); err != nil {
@@ -51,17 +50,15 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	if err := entry.Remember(arrivingFact, node.image); err != nil {
 		return nil, err
 	}
-	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon), spec.Settings), daemon, spec); err != nil {
+	tuned := tuningFor(spec.Settings)
+	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon, tuned), spec.Settings), daemon, withTuning(spec, tuned)); err != nil {
 		return nil, err
 	}
 	config, err := daemon.connect(entry)
 	if err != nil {
 		return nil, err
 	}
-	return &cluster.Cluster{Config: config, StandIns: []report.StandIn{{
-		What: "a container that crashes is restarted within " + restartPeriod,
-		Why:  "the kubelet's usual back-off grows to minutes, and a crash loop should be told from a slow start in seconds",
-	}}}, nil
+	return &cluster.Cluster{Config: config, StandIns: tuned.StandIns()}, nil
 }
 
 // startNodes prepares the nodes, and gives the run its head start, while kubeadm is at work in them.
@@ -125,16 +122,11 @@ func awaitCreation(ctx context.Context, name string, created <-chan error) error
 
 // Delete removes the nodes and their volumes.
 func (Provider) Delete(ctx context.Context, entry *ledger.Entry) error {
-	made := entry.Facts[daemonFact]
-	if made == "" {
+	if entry.Facts[daemonFact] == "" {
 		return nil
 	}
-	daemon, err := locateDaemon(ctx)
-	if err != nil {
+	if err := checkEngine(ctx, entry); err != nil {
 		return err
-	}
-	if daemon.id != made {
-		return fmt.Errorf("cluster %s is on another Docker engine: set DOCKER_HOST or the Docker context as when it was made", entry.Name)
 	}
 	if image := entry.Facts[arrivingFact]; image != "" {
 		if err := awaitArrival(ctx, entry.Name, image); err != nil {
