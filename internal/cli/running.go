@@ -32,6 +32,7 @@ func (r *running) register(cmd *cobra.Command) {
 	flags.StringSliceVar(&r.mirrors, "mirror", nil, "pull images and OCI charts from a mirror: `[REGISTRY=]URL` [$BRINGUP_MIRROR]")
 	flags.StringSliceVar(&r.chartMirrors, "chart-mirror", nil, "fetch HTTP and Git charts from a mirror: `[PREFIX=]URL` [$BRINGUP_CHART_MIRROR]")
 	flags.DurationVar(&over.Timeout, "timeout", 0, "how long the repository may take to come up (default 20m)")
+	flags.StringSliceVar(&over.AllowEgress, "allow-egress", nil, "let pods reach a `destination`: a name, address or network, with an optional :PORT [$BRINGUP_ALLOW_EGRESS]")
 	registerCloudGrants(cmd, &over.Cloud)
 	flags.BoolVar(&over.Untuned, "untuned", false, "switch off all that makes the cluster and Flux faster than in production")
 	r.registerScenarios(cmd)
@@ -65,6 +66,9 @@ func (r *running) options(args []string) (options run.Options, err error) {
 		return options, err
 	}
 	if over.Mirrors.Charts, err = parseMirrors("--chart-mirror", "BRINGUP_CHART_MIRROR", r.chartMirrors); err != nil {
+		return options, err
+	}
+	if over.AllowEgress, err = allowedEgress(over.AllowEgress); err != nil {
 		return options, err
 	}
 	over.Cloud = cloudGrants(over.Cloud)

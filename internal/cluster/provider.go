@@ -12,6 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/seal"
 )
 
 // ExpiresLabel is on the nodes of a local cluster, and holds its expiry in Unix time.
@@ -33,6 +34,8 @@ type Spec struct {
 	// Dir is the repository, which paths in Settings are relative to.
 	Dir      string
 	Settings config.Settings
+	// AllowEgress is for a provider that seals its cluster itself.
+	AllowEgress []seal.Destination
 	// Installs tells what the repository brings itself. It may be nil.
 	Installs Installer
 	// BuildRoom is the most bytes that Flux's builds should hold at once, or 0 if that cannot be foreseen.
@@ -61,6 +64,8 @@ type Cluster struct {
 	Secrets  []string
 	StandIns []report.StandIn
 	Cloud    Cloud
+	// Seal is set if the provider has sealed the cluster. Otherwise the run does, through the API server.
+	Seal *seal.Seal
 	// Inside lists the networks that hold nothing but this cluster.
 	Inside []netip.Prefix
 	// Granted lists the destinations, as --allow-egress takes them, that another grant of the command line implies.

@@ -156,7 +156,7 @@ func (r *Report) limits() []limitList {
 	for _, d := range r.InferredOrder {
 		inferred = append(inferred, StandIn{What: d.Unit + " needs " + d.Needs, Why: d.Because})
 	}
-	lists := []limitList{{"Stand-ins", r.standIns(false)}, {"Not checked", unknown}, {"Inferred order", inferred}, {tuningTitle, r.standIns(true)}}
+	lists := []limitList{{"Refused by the seal", r.refusals()}, {"Stand-ins", r.standIns(false)}, {"Not checked", unknown}, {"Inferred order", inferred}, {tuningTitle, r.standIns(true)}}
 	return filter(lists, func(l limitList) bool { return len(l.Items) > 0 })
 }
 

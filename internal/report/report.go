@@ -43,6 +43,8 @@ type Report struct {
 	InferredOrder []Dependency `json:"inferredOrder,omitempty"`
 	Stages        []Stage      `json:"stages,omitempty"`
 	Evidence      []Evidence   `json:"evidence,omitempty"`
+	// Refused lists what pods tried to reach outside the cluster.
+	Refused []Refusal `json:"refused,omitempty"`
 	// Change is set by gate.
 	Change *Change `json:"change,omitempty"`
 }

@@ -43,6 +43,9 @@ func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
 	for _, n := range r.NotChecked {
 		notes = append(notes, sarifObject{"level": "note", "message": sarifText("Not checked: " + n.What + ": " + n.Why)})
 	}
+	for _, item := range r.refusals() {
+		notes = append(notes, sarifObject{"level": "note", "message": sarifText("Refused by the seal: " + item.What + " " + item.Why)})
+	}
 	if r.Error != "" {
 		notes = append(notes, sarifObject{"level": "error", "message": sarifText(r.Error)})
 	}

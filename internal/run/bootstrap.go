@@ -24,6 +24,9 @@ import (
 
 // bootstrap gives a new cluster what a real one gets, and starts the reconciliation.
 func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
+	if err := s.keepSealed(ctx, record); err != nil {
+		return err
+	}
 	record.Stage("installing Flux")
 	s.followNodes()
 	if err := s.locateAPI(ctx); err != nil {
@@ -74,6 +77,7 @@ func (s *Session) policies() []admission.Policy {
 	inCloud, _ := s.cloudPolicies()
 	policies := slices.Concat(
 		inCloud,
+		s.sealPolicies(),
 		admission.Sources(s.packed.Trees, settings.Mirrors),
 		admission.Kustomizations(r, settings.StandIns.Variables),
 		admission.Excluded(r.Excluded),

@@ -42,6 +42,7 @@ type Overrides struct {
 	Mirrors                                          config.Mirrors
 	SkipTags                                         map[string]string
 	Cloud                                            config.CloudGrants
+	AllowEgress                                      []string
 	Untuned                                          bool
 }
 

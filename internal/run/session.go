@@ -16,6 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/seal"
 	"github.com/bringup-dev/bringup/internal/serve"
 	"github.com/bringup-dev/bringup/internal/standin"
 	"github.com/bringup-dev/bringup/internal/timeline"
@@ -64,6 +65,8 @@ type Session struct {
 	timeline  *timeline.Timeline
 	observer  *diagnose.Observer
 	before    map[object.ID]bool
+	// seal is nil where no container runs.
+	seal *seal.Seal
 	// fixed are the stand-ins of the cluster itself.
 	fixed []report.StandIn
 	// api tells pods where the API server is, if they need to be told.
@@ -91,6 +94,9 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Installs: in.Repository.Installs, Progress: record}
 	if !lease.Stays {
 		spec.BuildRoom = in.Repository.BuildRoom()
+	}
+	if spec.AllowEgress, err = seal.Parse(in.Overrides.AllowEgress...); err != nil {
+		return nil, err
 	}
 	if s.capabilities, err = provider.Preflight(ctx, spec); err != nil {
 		return nil, stopped(ctx, err)

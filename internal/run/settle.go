@@ -38,6 +38,7 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 	err := s.within(ctx, func(ctx context.Context) error { return s.watch(ctx, record, &rest) })
 	record.KubernetesVersion = s.version
 	record.AddStandIns(s.standIns()...)
+	record.addRefusals(s.seal.Refusals())
 	if rest.view == nil {
 		return Outcome{Units: s.Input.Repository.Report()}, err
 	}
@@ -127,7 +128,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 			return nil
 		}
 		if confirming = done; done {
-			if err := errors.Join(s.timeline.CatchUp(ctx, s.Client), s.observer.CatchUp(ctx)); err != nil {
+			if err := errors.Join(s.timeline.CatchUp(ctx, s.Client), s.observer.CatchUp(ctx), s.seal.CatchUp(ctx)); err != nil {
 				return err
 			}
 			continue

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/seal"
 )
 
 // Provider makes kind clusters.
@@ -51,21 +53,51 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 		return nil, err
 	}
 	tuned := tuningFor(spec.Settings)
-	if err := startNodes(ctx, entry, withTopology(clusterConfig(entry, node, daemon, tuned), spec.Settings), daemon, withTuning(spec, tuned)); err != nil {
+	sealed, err := startSealed(ctx, entry, withTopology(clusterConfig(entry, node, daemon, tuned), spec.Settings), daemon, withTuning(spec, tuned))
+	if err != nil {
 		return nil, err
 	}
 	config, err := daemon.connect(entry)
 	if err != nil {
 		return nil, err
 	}
-	return &cluster.Cluster{Config: config, StandIns: tuned.StandIns()}, nil
+	return &cluster.Cluster{Config: config, Seal: sealed, StandIns: tuned.StandIns()}, nil
+}
+
+// startSealed seals the nodes once they have booted, while kind waits. If that fails, it stops kind.
+func startSealed(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec) (*seal.Seal, error) {
+	// The lookup of a name under this machine's search domains would be refused, at which some resolvers give up.
+	config.Networking.DNSSearch = &[]string{}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var sealed *seal.Seal
+	err := startNodes(ctx, entry, config, daemon, spec, sync.OnceFunc(func() {
+		if !seal.On {
+			return
+		}
+		var err error
+		if sealed, err = sealNodes(ctx, entry.Name, spec); err != nil {
+			stop(err)
+		}
+	}))
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return nil, err
+	}
+	if sealed == nil && seal.On {
+		return nil, seal.NotSealed(errors.New("kind did not say when its nodes had booted"))
+	}
+	return sealed, nil
 }
 
 // startNodes prepares the nodes, and gives the run its head start, while kubeadm is at work in them.
-func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec) error {
+func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec, beforeKubeadm func()) error {
 	booted, boot := context.WithCancel(ctx)
 	defer boot()
-	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(nodesUp{reached: boot}))
+	reached := func() {
+		beforeKubeadm()
+		boot()
+	}
+	kind := kindcluster.NewProvider(kindcluster.ProviderWithDocker(), kindcluster.ProviderWithLogger(nodesUp{reached: reached}))
 	created := make(chan error, 1)
 	go func() {
 		created <- kind.Create(entry.Name,
