@@ -4,6 +4,7 @@ package diagnose
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"time"
 
@@ -47,6 +48,8 @@ type Cause struct {
 	Patience time.Duration
 	// Final is set when no other unit can cure it, and Outside when it is not the repository's fault.
 	Final, Outside bool
+	// ifLogSays is set for a suspicion that only the container's log can bear out.
+	ifLogSays *regexp.Regexp
 }
 
 // Nudge asks Flux to look at an object now, and not at its next interval.
@@ -90,6 +93,9 @@ func Assess(view *View) Assessment {
 		a.platform()
 	}
 	a.network()
+	a.starved()
+	a.namedRefusals()
+	a.neighbours()
 	a.resolveWaits()
 	return a.Assessment
 }

@@ -99,7 +99,7 @@ func TestAChartThatCannotBeFetched(t *testing.T) {
 		"GET /v2/charts/app/manifests/v9: MANIFEST_UNKNOWN: manifest unknown": rule.ChartNotFound + "!",
 		"unexpected status code 503 Service Unavailable":                      rule.SourceFailed + "?",
 		"TOOMANYREQUESTS: pull rate limit":                                    rule.SourceFailed + "?",
-		"DENIED: requested access to the resource is denied":                  rule.SourceFailed,
+		"DENIED: requested access to the resource is denied":                  rule.SourceFailed + "?",
 	} {
 		a := Assess(view(
 			flux(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),

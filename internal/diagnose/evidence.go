@@ -40,6 +40,9 @@ func (o *Observer) Explain(ctx context.Context, view *View, a *Assessment, redac
 			evidence = append(evidence, e)
 		}
 	}
+	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool {
+		return c.ifLogSays != nil && !c.ifLogSays.MatchString(lastLines(o.log(ctx, c.Subject, c.Container)))
+	})
 	for i := range a.Causes[:min(len(a.Causes), explainedCauses)] {
 		cause := &a.Causes[i]
 		if cause.Subject.Is(object.Pod) && view.Containers {
@@ -54,13 +57,25 @@ func (o *Observer) Explain(ctx context.Context, view *View, a *Assessment, redac
 			add(id, "state", o.statusOf(ctx, id, redact))
 		}
 	}
+	for i := range a.Causes {
+		view.excuseRefused(&a.Causes[i], func(pod object.ID) string { return o.log(ctx, pod, a.Causes[i].Container) })
+	}
 	return evidence
 }
 
-func quoteLog(cause *Cause, log string, blocked map[object.ID][]object.ID) {
+func lastLines(log string) string {
 	lines := strings.Split(log, "\n")
-	last := strings.Join(lines[max(0, len(lines)-quotedLogLines):], "\n")
+	return strings.Join(lines[max(0, len(lines)-quotedLogLines):], "\n")
+}
+
+func quoteLog(cause *Cause, log string, blocked map[object.ID][]object.ID) {
+	last := lastLines(log)
 	cause.Message += "\nIts log ends:\n" + last
+	// An image with one build is pulled whatever that is for.
+	if strings.HasSuffix(cause.Message, "exec format error") {
+		cause.excuse(platformFix)
+		return
+	}
 	if !asksForCRD.MatchString(last) {
 		return
 	}

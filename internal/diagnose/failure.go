@@ -31,8 +31,10 @@ var (
 	// The API server refuses a kind for some seconds after its CRD came, if one of bringup's policies matches it.
 	notYetAdmitted = regexp.MustCompile(`policy 'bringup-`)
 	clusterTrouble = regexp.MustCompile(`no space left on device|etcdserver:|failed to download archive|apiserver is shutting down|` +
+		`the server has received too many requests|the server was unable to return a response in the time allotted|too many open files|` +
 		`(?:connection refused|connection reset by peer|client connection lost|unexpected EOF|TLS handshake timeout)$`)
-	helmWait = regexp.MustCompile(`timeout waiting for|context deadline exceeded|timed out waiting|failed early due to stalled|not ready|failed (pre|post)-`)
+	helmTimeout = regexp.MustCompile(`timeout waiting for|context deadline exceeded|timed out waiting|DeadlineExceeded`)
+	helmWait    = regexp.MustCompile(`timeout waiting for|context deadline exceeded|timed out waiting|failed early due to stalled|not ready|failed (pre|post)-`)
 )
 
 var symptoms = []symptom{
@@ -82,8 +84,15 @@ func (a *assessor) failedUnit(unit *timeline.Unit) {
 	}
 	cause := a.classify(unit, message)
 	cause.Message, cause.SeenAt = message, unit.Failure.At
+	if unitFetch.MatchString(message) {
+		cause.Message = a.explainFetch(message)
+		failedFetch(&cause)
+	}
 	if unit.Stalled && !a.resets(unit) {
-		cause.SeenAt, cause.Patience, cause.Final = a.Now, 0, true
+		cause.SeenAt, cause.Patience, cause.Final = a.Now, 0, !cause.Outside
+	}
+	if cause.Rule == rule.ReleaseFailed && helmTimeout.MatchString(message) {
+		a.excuseSlowPull(&cause, unit.Failure.At.Add(-timeout(unit)), unit.Failure.At)
 	}
 	a.blame(unit.ID, cause)
 }
@@ -137,7 +146,7 @@ func (a *assessor) classify(unit *timeline.Unit, message string) Cause {
 	cause.Fix, cause.Patience = "Correct what the message names.", a.patience(10*time.Second)
 	switch {
 	case clusterTrouble.MatchString(strings.TrimSpace(message)) || notYetAdmitted.MatchString(message):
-		cause.Outside, cause.Patience, cause.Fix = true, 30*time.Second, "The test cluster is at fault: check the machine's disk and memory, and run again."
+		cause.Outside, cause.Patience, cause.Fix = true, 30*time.Second, machineFix
 	case unit.ID.Is(object.HelmRelease):
 		cause.Rule = rule.ReleaseFailed
 	case unit.Failure.TimedOut():

@@ -30,8 +30,7 @@ func (a *assessor) superseded(unit *timeline.Unit) bool {
 		return false
 	}
 	source, _ := object.SourceOf(unit.Object)
-	newChart := source.Is(object.HelmChart) && a.Sources[source] != nil &&
-		timeline.Revision(a.Sources[source]) != object.String(unit.Object.Object, "status", "lastAttemptedRevision")
+	newChart := source.Is(object.HelmChart) && a.Sources[source] != nil && !timeline.Attempted(unit.Object, a.Sources[source])
 	return newChart || ready.ObservedGeneration < unit.Object.GetGeneration()
 }
 
@@ -121,7 +120,7 @@ func (a *assessor) unhealthy(unit *timeline.Unit, id object.ID, health Health) {
 		cause.Rule, cause.Patience = rule.NoAddress, 10*time.Second
 		cause.Message = fmt.Sprintf("it waits for %s, which has no load balancer address, and nothing in this cluster assigns one", id)
 		cause.Fix = "Let bringup assign one: remove standIns.loadBalancer.address: none from bringup.yaml. Or install a load balancer, such as MetalLB, first."
-	case health.Failed:
+	case health.Failed || aboutNetwork.MatchString(health.Message) && len(a.refusedIn(health.Message)) > 0:
 		cause.Patience = 10 * time.Second
 	case !a.Containers:
 		// No controller is left that could change it.

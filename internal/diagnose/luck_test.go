@@ -38,3 +38,26 @@ func TestACrashLoopThatADependentCuredIsFound(t *testing.T) {
 		}
 	}
 }
+
+func TestACrashThatSomethingElseMayHaveCuredCountsOnlyByItsLog(t *testing.T) {
+	const ready = `status: "True"`
+	line := timeline.New()
+	line.Record(kustomization(t, "first", "wait: true", ready, "inventory: {entries: [{id: ns_web_apps_Deployment}]}"), noon)
+	line.Record(kustomization(t, "second", "dependsOn: [{name: first}]", ready, "inventory: {entries: [{id: ns_queue__Service}]}"), noon.Add(10*time.Second))
+	web := newPod(t, "web-1", "", `containerStatuses: [{restartCount: 5, lastState: {terminated: {finishedAt: "2026-01-01T12:01:00Z"}}}]`)
+	database := newPod(t, "database-1", "", `conditions: [{type: Ready, status: "True", lastTransitionTime: "2026-01-01T12:01:05Z"}]`)
+	v := &View{State: line.State(), Repository: &repo.Repository{}, Pods: map[object.ID][]*corev1.Pod{
+		object.New(object.Deployment, "ns", "web"): {web}, object.New(object.StatefulSet, "ns", "database"): {database},
+	}}
+	causes := Lucky(v).Causes
+	if len(causes) != 1 || causes[0].ifLogSays == nil {
+		t.Fatalf("want one suspicion: %+v", causes)
+	}
+	for log, want := range map[string]bool{
+		"dial queue:5672: refused": true, "lookup queue.ns.svc: no such host": true, "dial database:5432: refused": false, "the queue is empty": false,
+	} {
+		if causes[0].ifLogSays.MatchString(log) != want {
+			t.Errorf("%q should count: %t", log, want)
+		}
+	}
+}

@@ -98,10 +98,7 @@ func (a *assessor) startingOnHost() *corev1.Pod {
 	for _, workload := range slices.SortedFunc(maps.Keys(a.Pods), object.Compare) {
 		for _, pod := range a.Pods[workload] {
 			ended := pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-			ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-				return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-			})
-			if pod.Spec.HostNetwork && pod.Spec.NodeName != "" && !ended && !ready && a.podFault(pod) == nil {
+			if pod.Spec.HostNetwork && pod.Spec.NodeName != "" && !ended && !podReady(pod) && a.podFault(pod) == nil {
 				return pod
 			}
 		}

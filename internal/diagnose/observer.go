@@ -17,6 +17,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
+const failedPull = "Failed to pull image"
+
 var (
 	replicaSets = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "replicasets"}
 	followed    = []schema.GroupVersionResource{kube.Deployments, replicaSets, kube.StatefulSets, kube.DaemonSets, kube.Jobs, kube.Pods, kube.Nodes}
@@ -26,7 +28,9 @@ var (
 type Observer struct {
 	client *kube.Client
 	caches map[schema.GroupVersionResource]*kube.Cache
+	// events has the warnings, and pulls the other events about images.
 	events *kube.Cache
+	pulls  []*kube.Cache
 	// typed spares converting a pod that has not changed.
 	typed  map[*unstructured.Unstructured]*corev1.Pod
 	polled polled
@@ -40,6 +44,9 @@ func Observe(ctx context.Context, client *kube.Client) *Observer {
 		o.caches[resource] = client.Follow(ctx, kube.Follower{Resource: resource})
 	}
 	o.events = client.Follow(ctx, kube.Follower{Resource: kube.Events, Fields: "type=Warning"})
+	for _, reason := range []string{"Pulling", "Pulled"} {
+		o.pulls = append(o.pulls, client.Follow(ctx, kube.Follower{Resource: kube.Events, Fields: "reason=" + reason}))
+	}
 	return o
 }
 
@@ -67,7 +74,12 @@ func (o *Observer) Fill(ctx context.Context, view *View) {
 		}
 	}
 	o.fillPods(view)
-	view.Warnings = latestWarnings(o.events.Objects())
+	events := o.events.Objects()
+	view.Warnings = latestWarnings(events)
+	for _, cache := range o.pulls {
+		events = append(events, cache.Objects()...)
+	}
+	view.Pulls = readPulls(events)
 	o.poll(ctx, view)
 }
 
@@ -127,7 +139,7 @@ func latestWarnings(events []*unstructured.Unstructured) map[object.ID]map[strin
 		id := object.Referenced(object.Map(event.Object, "involvedObject"), "")
 		reason, warning := object.String(event.Object, "reason"), Warning{Message: object.String(event.Object, "message"), At: eventTime(event)}
 		// The kubelet gives the reason for a failed pull the same name as the back-off that follows.
-		if strings.HasPrefix(warning.Message, "Failed to pull image") {
+		if strings.HasPrefix(warning.Message, failedPull) {
 			reason = "FailedPull"
 		}
 		if warnings[id] == nil {

@@ -38,5 +38,8 @@ func (v *View) Overdue(rule string, unit object.ID, work Work) Cause {
 	cause := v.cause(rule, unit, below, field())
 	cause.Units, cause.Message, cause.Outside = []object.ID{unit}, "time ran out: "+work.What, work.Unseen
 	cause.Fix = "If it is only slow, raise --timeout. Otherwise start from its events and logs, which are in the report."
+	if seen := v.Units[unit]; seen != nil {
+		v.excuseSlowPull(&cause, seen.CreatedAt.At, v.Now)
+	}
 	return cause
 }

@@ -22,7 +22,7 @@ const (
 	withoutProbe = 3 * time.Second
 )
 
-var noSuchImage = regexp.MustCompile(`(?i)not ?found|manifest unknown|access denied|unauthorized|forbidden|no match for platform|invalid reference|couldn't parse image`)
+var noSuchImage = regexp.MustCompile(`(?i)not ?found|manifest.unknown|name.unknown|invalid reference|couldn't parse image`)
 
 func podID(pod *corev1.Pod) object.ID { return object.New(object.Pod, pod.Namespace, pod.Name) }
 
@@ -63,8 +63,7 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 	for _, c := range pod.Status.Conditions {
 		switch {
 		case c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !a.nodesStarting():
-			return &fault{rule: rule.PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", id, c.Message),
-				fix: "If it needs more than a test cluster has, lower its requests or replicas with a patch under standIns in bringup.yaml."}
+			return unschedulable(id, c.Message)
 		case c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue:
 			return nil
 		}
@@ -74,6 +73,18 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 			fix: "Create it in a unit that this one depends on, or declare it under standIns in bringup.yaml."}
 	}
 	return nil
+}
+
+// unschedulable blames the repository only for a volume. How many nodes there are, of what size and with which labels, is the test cluster's doing.
+func unschedulable(pod object.ID, why string) *fault {
+	found := &fault{rule: rule.PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", pod, why)}
+	if strings.Contains(strings.ToLower(why), "persistentvolumeclaim") {
+		found.fix = "Create its claim, and the claim's StorageClass, in a unit that this one depends on, or declare them under standIns in bringup.yaml."
+		return found
+	}
+	found.outside = true
+	found.fix = "The test cluster lacks the nodes for it. Give it more, or change the pod's requests, replicas or node selector with a patch under standIns in bringup.yaml."
+	return found
 }
 
 func (a *assessor) nodesStarting() bool {
@@ -87,7 +98,7 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 	if waiting := status.State.Waiting; waiting != nil {
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
-			return imageFault(status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
+			return a.imageFault(status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
 		case "CreateContainerConfigError", "CreateContainerError":
 			return &fault{rule: rule.PodCannotStart, patience: 45 * time.Second, mention: quoted(waiting.Message),
 				message: fmt.Sprintf("container %s of %s cannot be created: %s", status.Name, id, waiting.Message),
@@ -98,28 +109,56 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 	finished := status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 && status.Ready
 	recovered := status.State.Running != nil && a.Now.Sub(status.State.Running.StartedAt.Time) >= afterRestart && status.Ready
 	// A Job has its own limit on attempts.
-	if status.RestartCount < loopRestarts || ended == nil || finished || recovered || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
+	if status.RestartCount < loopRestarts-1 || ended == nil || finished || recovered || pod.Spec.RestartPolicy != corev1.RestartPolicyAlways {
 		return nil
 	}
 	how := strings.TrimSuffix(fmt.Sprintf("exit code %d, %s: %s", ended.ExitCode, ended.Reason, oneLine(ended.Message)), ": ")
 	if probe := a.Warnings[id]["Unhealthy"].Message; strings.HasPrefix(probe, "Liveness") || strings.HasPrefix(probe, "Startup") {
 		how += "; " + oneLine(probe)
 	}
-	return &fault{rule: rule.CrashLoop, patience: 8 * time.Second, container: status.Name, seenAt: ended.FinishedAt.Time,
-		message: fmt.Sprintf("container %s of %s has ended %d times (%s)", status.Name, id, status.RestartCount+1, how),
+	ends := status.RestartCount
+	if status.State.Running == nil {
+		ends++
+	}
+	found := &fault{rule: rule.CrashLoop, patience: 8 * time.Second, container: status.Name, seenAt: ended.FinishedAt.Time,
+		message: fmt.Sprintf("container %s of %s has ended %d times (%s)", status.Name, id, ends, how),
 		fix:     "Correct what its log complains of."}
-}
-
-func imageFault(image string, waiting *corev1.ContainerStateWaiting, event string) *fault {
-	reason := cmp.Or(event, waiting.Message)
-	found := &fault{rule: rule.ImageNotFound, mention: image[strings.LastIndexAny(image, ":/")+1:], message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
-	if outage.MatchString(reason) || !noSuchImage.MatchString(reason) && strings.Contains(waiting.Reason, "ImagePull") {
-		// The kubelet tries again after ten seconds.
-		found.outside, found.patience, found.fix = true, 15*time.Second, "Run again later, or use --mirror."
-	} else {
-		found.final, found.fix = true, "Correct the image's name or tag. A private image needs a pull secret under standIns.secrets in bringup.yaml."
+	// The patience runs during the kubelet's back-off, and only the end that follows it counts.
+	if ends <= loopRestarts {
+		found.seenAt = pod.CreationTimestamp.Time
+	}
+	if ended.Reason == "OOMKilled" && !limitsMemory(pod, status.Name) {
+		found.outside, found.fix = true, machineFix
 	}
 	return found
+}
+
+func limitsMemory(pod *corev1.Pod, container string) bool {
+	return pod.Spec.Resources != nil || slices.ContainsFunc(slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers), func(c corev1.Container) bool {
+		return c.Name == container && !c.Resources.Limits.Memory().IsZero()
+	})
+}
+
+func (a *assessor) imageFault(image string, waiting *corev1.ContainerStateWaiting, event string) *fault {
+	// The pod has one event for all of its images.
+	if !strings.Contains(event, `"`+image+`"`) && waiting.Reason == "ErrImagePull" {
+		event = ""
+	}
+	reason := a.explainFetch(cmp.Or(event, waiting.Message))
+	found := &fault{rule: rule.ImageNotFound, mention: image[strings.LastIndexAny(image, ":/")+1:], message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
+	fix, isOutside := outside(reason, imageHost(image))
+	unexplained := !noSuchImage.MatchString(namesInMessage.ReplaceAllString(reason, "NAME")) && strings.Contains(waiting.Reason, "ImagePull")
+	if isOutside || unexplained {
+		// The kubelet tries again after ten seconds.
+		found.outside, found.patience, found.fix = true, 15*time.Second, cmp.Or(fix, outageFix)
+	} else {
+		found.final, found.fix = true, "Correct the image's name or tag."
+	}
+	return found
+}
+
+func podReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue })
 }
 
 // quoted returns the last name in quotes.
@@ -132,7 +171,7 @@ func quoted(message string) string {
 
 func (a *assessor) firstUnready(workload object.ID) object.ID {
 	for _, pod := range a.Pods[workload] {
-		if !slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }) {
+		if !podReady(pod) {
 			return podID(pod)
 		}
 	}

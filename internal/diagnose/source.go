@@ -16,16 +16,10 @@ import (
 )
 
 var (
-	// outage matches a server that does not answer, or that answers with a fault of its own.
-	outage = regexp.MustCompile(`(?i)toomanyrequests|too many requests|rate.?limit|status( code)?:? (429|5\d\d)\b|\b50[0-4] [A-Z]|` +
-		`dial tcp|no such host|connection (refused|reset)|i/o timeout|handshake timeout|deadline exceeded|unexpected EOF|: EOF|` +
-		`network is unreachable|server misbehaving|no space left on device`)
 	noSuchChart = regexp.MustCompile(`(?i)invalid chart reference|no chart (name|version) found|no '.*' chart with version|MANIFEST_UNKNOWN|NAME_UNKNOWN|` +
 		`no match found for semver|could not locate a version|unable to locate any tags|not found`)
 	missingSecret = regexp.MustCompile(`(?i)secrets? "[^"]+" not found`)
 )
-
-const outagePatience = 8 * time.Second
 
 // sourceIsFresh accounts for a unit whose source does not hold what it should.
 func (a *assessor) sourceIsFresh(unit *timeline.Unit) bool {
@@ -100,13 +94,14 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 	}
 	cause := a.cause(rule.SourceFailed, unit.ID, trail, field("spec", "url"))
 	cause.Fix, cause.Patience = "Correct its URL, reference or credentials. A private source needs a mirror, or a local folder under sources in bringup.yaml.", 2*time.Second
+	failure.Message = a.explainFetch(failure.Message)
+	fix, isOutside := outside(failure.Message, a.sourceHost(source))
 	switch {
 	case a.Served(source):
 		cause.Outside, cause.Patience = true, 30*time.Second
 		cause.Fix = "bringup serves this source itself, so look at the cluster's network and disk."
-	case outage.MatchString(failure.Message):
-		cause.Outside, cause.Patience = true, outagePatience
-		cause.Fix = "Run again later, or use --mirror and --chart-mirror."
+	case isOutside:
+		cause.Outside, cause.Patience, cause.Fix = true, outagePatience, fix
 	case missingSecret.MatchString(failure.Message):
 		cause.Fix, cause.Patience = "Create the Secret first, or declare it under standIns.secrets in bringup.yaml.", a.patience(30*time.Second)
 	case unit.ID.Is(object.HelmRelease) && noSuchChart.MatchString(failure.Message):
@@ -124,6 +119,14 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 	if !cause.Final {
 		a.nudge(Nudge{Object: id, Why: "retry", Since: a.Now, Delay: time.Second, Limit: 4 * time.Second})
 	}
+}
+
+// sourceHost is that of a source's URL, or of its repository's if it is a chart.
+func (a *assessor) sourceHost(source *unstructured.Unstructured) string {
+	if upstream, has := object.SourceOf(source); has && a.Sources[upstream] != nil {
+		source = a.Sources[upstream]
+	}
+	return cmp.Or(urlHost(object.String(source.Object, "spec", "url")), object.String(source.Object, "spec", "endpoint"))
 }
 
 // releaseOf finds a release whose chart a source is, which says more about its fault than whoever applied it.

@@ -36,6 +36,11 @@ type View struct {
 	// Versions lists those that are served of each kind that a unit misses.
 	Versions map[schema.GroupKind][]string
 	Nodes    []*corev1.Node
+	Pulls    []Pull
+	// Refused maps a pod to the destinations that the seal refused it. A long name may end in "…".
+	Refused map[object.ID][]string
+	// ExplainFetch adds to the error of a fetch what bringup knows of it, and the client has left out. It may be nil.
+	ExplainFetch func(message string) string
 }
 
 // Awaited is an object that a unit waits for. Units may judge the same object differently.

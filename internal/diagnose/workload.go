@@ -41,6 +41,10 @@ func (a *assessor) workload(unit *timeline.Unit, u *unstructured.Unstructured) (
 		cause.Message, cause.Fix, cause.Container = fault.message, fault.fix, fault.container
 		cause.Patience, cause.Final, cause.SeenAt = fault.patience, fault.final, cmp.Or(fault.seenAt, a.Now)
 		cause.Outside = fault.outside || a.isFlux(u) && !unit.ID.Is(object.FluxInstance)
+		if failed := condition(u, "Failed"); object.String(failed, "reason") == "DeadlineExceeded" {
+			began, _ := time.Parse(time.RFC3339, object.String(u.Object, "status", "startTime"))
+			a.excuseSlowPull(&cause, began, began.Add(time.Duration(object.Int(u.Object, "spec", "activeDeadlineSeconds"))*time.Second))
+		}
 		a.blame(unit.ID, cause)
 	case !kubernetesHealthy(u):
 		a.work(unit, fmt.Sprintf("it waits for %s%s", id, a.whyUnready(id)), a.firstUnready(id))
@@ -103,9 +107,9 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, se
 	return nil, settling
 }
 
-func (a *assessor) isFlux(u *unstructured.Unstructured) bool {
+func (v *View) isFlux(u *unstructured.Unstructured) bool {
 	labels := u.GetLabels()
-	return u.GetNamespace() == a.Repository.Bootstrap.Namespace &&
+	return u.GetNamespace() == v.Repository.Bootstrap.Namespace &&
 		(labels["app.kubernetes.io/part-of"] == "flux" || labels["app.kubernetes.io/name"] == "flux-operator")
 }
 

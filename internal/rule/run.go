@@ -25,6 +25,7 @@ const (
 	NoAddress          = "no-address"
 	NoNetwork          = "no-network"
 	NotHealthy         = "not-healthy"
+	TooFewWorkers      = "too-few-workers"
 	Timeout            = "timeout"
 
 	StateDestroyed = "state-destroyed"
@@ -49,13 +50,14 @@ func init() {
 		{SourceFailed, "A source cannot be fetched."},
 		{ApplyFailed, "Flux cannot apply a unit's objects."},
 		{ReleaseFailed, "A Helm install, upgrade or test failed."},
-		{ImageNotFound, "An image does not exist, or may not be pulled."},
+		{ImageNotFound, "An image does not exist."},
 		{CrashLoop, "A container keeps ending."},
 		{PodCannotStart, "A pod cannot be created, scheduled, mounted or configured."},
 		{JobFailed, "A Job failed."},
 		{NoAddress, "Something waits for a LoadBalancer address that nothing assigns."},
 		{NoNetwork, "The nodes never get a pod network."},
 		{NotHealthy, "An object that a unit waits for does not become healthy."},
+		{TooFewWorkers, "Units that wait hold all of a controller's workers, which what they wait for needs."},
 		{Timeout, "A unit was still at work when the run's time was up."},
 		{StateDestroyed, "An upgrade deletes state that the new revision still wants."},
 		{StateRemoved, "An upgrade deletes state that the new revision no longer has."},

@@ -60,6 +60,7 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 	} else if !outcome.Up {
 		outcome.Findings, outcome.Evidence, err = s.explain(ctx, record, &rest)
 	} else {
+		record.NotChecked = append(record.NotChecked, rest.crowd...)
 		rest.images.Remember(s.Input.Repository, record.secrets.Text)
 	}
 	s.settled = true
@@ -73,6 +74,17 @@ type resting struct {
 	reachable bool
 	// images are gathered from every look, since a hook's pod does not stay.
 	images pulled.Images
+	// crowd is set once a look has found that further workers may have hidden a wait.
+	crowd []report.NotChecked
+}
+
+func (r *resting) noteCrowd() {
+	if program, units := r.view.Crowded(r.Assessment); program != "" {
+		r.crowd = []report.NotChecked{{
+			What: "that " + program + " has enough workers",
+			Why:  report.Some(units, 6) + " would have held them all while their pods lacked something; --untuned shows whether the unit that supplies it gets its turn",
+		}}
+	}
 }
 
 // overdue blames the units that were still at work.
@@ -104,7 +116,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		*rest = resting{assessment, view, down == 0, rest.images}
+		rest.Assessment, rest.view, rest.reachable = assessment, view, down == 0
 		if s.capabilities.Workloads && !s.settled {
 			for release, pod := range view.ReleasePods {
 				rest.images.Add(release, pod)
@@ -119,6 +131,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 			judge = waker.newJudge()
 		}
 		live.show(ctx, view, assessment)
+		rest.noteCrowd()
 		done := assessment.Settled() || judge.Hopeless(assessment, view.Now)
 		if done && s.switched {
 			s.switched, done, judge = false, false, waker.newJudge()
@@ -147,6 +160,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 // explain turns causes into findings. One that is not the repository's fault may be why others were never
 // cured, so beside it only those count that nothing could have cured.
 func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]report.Finding, []report.Evidence, error) {
+	causeless := len(rest.Causes) == 0
 	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, record.secrets.Text)
 	var outages []error
 	for _, cause := range rest.Causes {
@@ -163,7 +177,7 @@ func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([
 			findings = append(findings, cause.Finding)
 		}
 	}
-	if len(rest.Causes) == 0 {
+	if causeless {
 		outages = append(outages, errors.New("some units are not Ready, and bringup found no cause"))
 	}
 	return findings, evidence, errors.Join(outages...)

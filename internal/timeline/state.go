@@ -57,16 +57,34 @@ func (s State) Ready(unit *Unit) bool {
 func released(release, chart *unstructured.Unstructured) bool {
 	history := object.Maps(release.Object, "status", "history")
 	attempted := object.String(release.Object, "status", "lastAttemptedRevision")
-	if len(history) == 0 || object.String(history[0], "chartVersion") != attempted {
+	// Before Flux 2.2 there is no history.
+	deployed := object.String(release.Object, "status", "lastAppliedRevision")
+	if len(history) > 0 {
+		deployed = object.String(history[0], "chartVersion")
+	}
+	if deployed == "" || deployed != attempted {
 		return false
 	}
 	switch id := object.Of(chart); {
 	case id.Is(object.HelmChart):
-		return attempted == Revision(chart)
+		return Attempted(release, chart)
 	case id.Is(object.OCIRepository):
 		return strings.HasSuffix(Revision(chart), object.String(release.Object, "status", "lastAttemptedRevisionDigest"))
 	}
 	return true
+}
+
+// Attempted reports whether a release has taken up the chart that a HelmChart holds. The release goes by the
+// version in Chart.yaml, and the HelmChart by the tag or index entry, which may spell it otherwise or be another.
+func Attempted(release, chart *unstructured.Unstructured) bool {
+	plain := func(version string) string { return strings.ReplaceAll(strings.TrimPrefix(version, "v"), "_", "+") }
+	if plain(object.String(release.Object, "status", "lastAttemptedRevision")) == plain(Revision(chart)) {
+		return true
+	}
+	fetched, err := time.Parse(time.RFC3339, object.String(chart.Object, "status", "artifact", "lastUpdateTime"))
+	ready := Condition(release, meta.ReadyCondition)
+	return err == nil && object.String(chart.Object, "spec", "sourceRef", "kind") == object.HelmRepository.Kind &&
+		ready.ObservedGeneration == release.GetGeneration() && !ready.LastTransitionTime.Time.Before(fetched)
 }
 
 // Fresh reports whether a source is Ready with its current generation and, if it is served, its current content.
