@@ -151,6 +151,9 @@ func (s *summary) scenarios() {
 func (s *summary) limits() {
 	for _, list := range s.report.limits() {
 		s.block(s.paint(Bold, list.Title))
+		if list.Title == tuningTitle {
+			list.Items = []StandIn{{What: plural(len(list.Items), "difference") + " that only save time", Why: "the reports list them, and --untuned switches them off"}}
+		}
 		for _, item := range list.Items {
 			s.line("  •", joinSet(": ", Line(item.What), s.paint(Dim, item.Why)))
 		}
