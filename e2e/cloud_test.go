@@ -94,6 +94,8 @@ func TestTofuWithAModuleThatMakesAKindCluster(t *testing.T) {
 	long(t)
 	clustertest.Needs(t, "tofu")
 	clustertest.Needs(t, "kind")
+	t.Setenv("BRINGUP_TOFU_STATE", "local")
+	t.Setenv("RUNNER_ENVIRONMENT", "")
 	t.Setenv("TF_VAR_mirror", os.Getenv("BRINGUP_MIRROR"))
 	run := fixturetest.Bringup(t, onCloud(t, "tofu")...).WantCode(0).WantOutput("Stopping Flux", "terraform_data.cluster: delete done")
 	wantFactsArrived(t, run)

@@ -32,5 +32,5 @@ resource "aws_subnet" "public" {
   availability_zone       = data.aws_availability_zones.usable.names[count.index]
   cidr_block              = cidrsubnet(aws_vpc.this.cidr_block, 1, count.index)
   map_public_ip_on_launch = true
-  tags                    = { "kubernetes.io/role/elb" = "1" }
+  tags                    = { "kubernetes.io/role/internal-elb" = "1" }
 }

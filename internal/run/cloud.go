@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -39,6 +40,7 @@ func (s *Session) cloudPolicies() (policies []admission.Policy, standIns []repor
 // All clusters and revisions of one run share it. It is short enough to be part of a name.
 var runPlaceholder = sync.OnceValue(func() string {
 	secret := strings.ToLower(rand.Text()[:12])
+	redact.Add(secret)
 	return repo.Placeholder + "-" + secret
 })
 

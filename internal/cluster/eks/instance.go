@@ -49,6 +49,7 @@ func (a *account) describeInstanceType(ctx context.Context, p *plan) error {
 	if err != nil && !strings.HasPrefix(query.Code(err), "InvalidInstanceType") {
 		return err
 	}
+	p.instance = instanceType{}
 	if len(pages) > 0 && len(pages[0].Items) > 0 {
 		p.instance = pages[0].Items[0]
 	}

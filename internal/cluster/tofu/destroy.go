@@ -31,8 +31,12 @@ func (w *workspace) destroy(ctx context.Context) ([]string, error) {
 	if len(left) > 0 {
 		err = fmt.Errorf("these were not removed:\n  %s", strings.Join(left, "\n  "))
 	}
-	return left, errors.Join(destroyErr, err, fmt.Errorf("the state is kept in %s, and the module in %s. To go on, with the same credentials and TF_VAR_ variables:\n  bringup sweep",
-		w.statePath(), w.copyOf(w.module)))
+	const goOn = "To go on, with the same credentials and TF_VAR_ variables:\n  bringup sweep"
+	advice := fmt.Errorf("the state is kept in %s, and the module in %s. %s", w.statePath(), w.copyOf(w.module), goOn)
+	if w.bucket != nil {
+		advice = fmt.Errorf("the state and the module are kept in the bucket %s. %s --provider tofu --tofu-state %s", w.bucket.name, goOn, w.bucket.place)
+	}
+	return left, errors.Join(destroyErr, err, advice)
 }
 
 func (w *workspace) resources(ctx context.Context) ([]string, error) {

@@ -2,6 +2,8 @@ package tofu
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -39,6 +41,14 @@ func newTrial(t *testing.T, dir string) *trial {
 	spec, err := specOf(dir, notes)
 	must(t, err)
 	return &trial{clustertest.Entry(t, "tofu"), spec, notes}
+}
+
+// withProgram puts one that does nothing on PATH.
+func withProgram(t *testing.T, name string) {
+	t.Helper()
+	dir := clustertest.Files(t, map[string]string{name: "#!/bin/sh\n"})
+	must(t, os.Chmod(filepath.Join(dir, name), 0o700))
+	t.Setenv("PATH", dir+string(os.PathListSeparator)+os.Getenv("PATH"))
 }
 
 func (tr *trial) workspace() *workspace {

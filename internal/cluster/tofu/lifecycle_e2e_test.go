@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,6 +19,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
@@ -36,7 +36,7 @@ resource "terraform_data" "network" {
 }
 `
 
-const noCluster = `output "kubeconfig" { value = "none" }`
+const noCluster = `output "kubeconfig" { value = terraform_data.network.id }`
 
 const localCluster = `
 variable "program" { type = string }
@@ -109,7 +109,7 @@ func TestAModuleThatMakesALocalCluster(t *testing.T) {
 	if want := map[string]string{"CLUSTER_NAME": tr.entry.Name, "ZONES": `["a","b"]`}; !maps.Equal(made.Variables, want) {
 		t.Errorf("variables are %v, want %v", made.Variables, want)
 	}
-	if !slices.Contains(made.Secrets, "hunter2-secret") || slices.Contains(made.Secrets, tr.entry.Name) {
+	if redact.Text("hunter2-secret "+tr.entry.Name) != "*** "+tr.entry.Name {
 		t.Error("the secrets are not the sensitive outputs")
 	}
 	says(t, made.StandIns, "terraform_data.dns was not applied")
@@ -142,11 +142,13 @@ output "password" {
   value     = terraform_data.password.output
   sensitive = true
 }
-` + noCluster})
+output "kubeconfig" { value = terraform_data.cluster.id }
+`})
 	tr := newTrial(t, dir)
 	_, err := quick.Create(t.Context(), tr.entry, tr.spec)
-	says(t, err, "tofu apply in infra", "infra/main.tf:3", "terraform_data.cluster", "no quota for [redacted]")
-	if strings.Contains(err.Error(), "hunter2") || !exists(cloud, "network") {
+	shown := redact.Text(fmt.Sprint(err))
+	says(t, shown, "tofu apply in infra", "infra/main.tf:3", "terraform_data.cluster", "no quota for ***")
+	if strings.Contains(shown, "hunter2") || !exists(cloud, "network") {
 		t.Fatalf("the error shows a secret, or nothing was made: %v", err)
 	}
 
@@ -167,12 +169,14 @@ func TestWhatIsRefusedBeforeTheApply(t *testing.T) {
 		"an import":         {"", "a.tf", "import {\n to = terraform_data.network\n id = \"real\"\n}", "imports terraform_data.network", true},
 		"a missing output":  {"  clusterVars:\n    VPC: vpc", "a.tf", "", `bringup.yaml:5: tofu.clusterVars.VPC: infra gives no output "vpc"`, true},
 		"a later override":  {"", "zzzz_override.tf", "", "could replace the run's private backend", true},
+		"prevent_destroy":   {"", "a.tf", "resource \"terraform_data\" \"a\" {\n lifecycle { prevent_destroy = true }\n}", "terraform_data.a has prevent_destroy", true},
+		"another name":      {"", "a.auto.tfvars", `bringup_name = "production"`, "only bringup may set the variable bringup_name", true},
 		"a missing input":   {"", "a.tf", `variable "size" {}`, "infra/a.tf:1: No value for required variable", false},
 		"a syntax error":    {"", "a.tf", "resource {", "a.tf line 1", false},
 		"a wrong reference": {"", "a.tf", "\noutput \"a\" { value = var.absent }", "infra/a.tf:2", false},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir, cloud := repository(t, c.settings, map[string]string{"infra/main.tf": noCluster, "infra/" + c.file: c.text})
+			dir, cloud := repository(t, c.settings, map[string]string{"infra/main.tf": noCluster + "\nvariable \"bringup_name\" {}", "infra/" + c.file: c.text})
 			tr := newTrial(t, dir)
 			_, err := quick.Create(t.Context(), tr.entry, tr.spec)
 			says(t, err, c.want)
@@ -187,7 +191,8 @@ func TestWhatIsRefusedBeforeTheApply(t *testing.T) {
 const slowCluster = `resource "terraform_data" "cluster" {
   provisioner "local-exec" { command = "touch ${terraform_data.network.output}/begun; sleep 600" }
 }
-` + noCluster
+output "kubeconfig" { value = terraform_data.cluster.id }
+`
 
 func TestAnInterruptedApplyIsDestroyed(t *testing.T) {
 	dir, cloud := repository(t, "", map[string]string{"infra/main.tf": slowCluster})

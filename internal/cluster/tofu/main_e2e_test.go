@@ -77,6 +77,7 @@ func beCluster(dir string) error {
 func beRun(dir string) error {
 	book, bookErr := ledger.Default()
 	spec, specErr := specOf(dir, &clustertest.Notes{})
+	spec.Settings.Cloud.TofuState = os.Getenv("BRINGUP_TOFU_STATE")
 	entry, err := book.Begin("tofu", "staging", time.Hour)
 	if err = errors.Join(bookErr, specErr, err); err == nil {
 		_, err = quick.Create(context.Background(), entry, spec)

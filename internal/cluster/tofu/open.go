@@ -29,34 +29,57 @@ const (
 	clockSlack = 2 * time.Minute
 )
 
-// open turns the outputs into a cluster that Flux can be installed on.
-func (p Provider) open(ctx context.Context, w *workspace, settings config.Settings, outputs map[string]output) (*cluster.Cluster, error) {
-	if err := checkOutputs(settings, slices.Sorted(maps.Keys(outputs))); err != nil {
-		return nil, err
-	}
+// connect saves the kubeconfig, and makes a client of it.
+func (w *workspace) connect(settings config.Settings, kubeconfig output) (*kube.Client, error) {
 	name := kubeconfigOutput(settings)
-	if err := w.saveKubeconfig(outputs[name].text()); err != nil {
+	if err := w.saveKubeconfig(kubeconfig.text()); err != nil {
 		return nil, settings.Faultf("tofu.kubeconfigOutput", "the output %q %w", name, err)
 	}
 	connection, err := w.connection()
 	if err != nil {
 		return nil, settings.Faultf("tofu.kubeconfigOutput", "the output %q cannot be used: %w", name, err)
 	}
-	client, err := kube.New(connection)
+	if connection.ExecProvider != nil {
+		if err := checkProgram(connection.ExecProvider.Command); err != nil {
+			return nil, err
+		}
+	}
+	return kube.New(connection)
+}
+
+// adopt takes the kubeconfig's cluster for the run's own, if it is new.
+func (p Provider) adopt(ctx context.Context, w *workspace, settings config.Settings, kubeconfig output) error {
+	client, err := w.connect(settings, kubeconfig)
+	if err != nil {
+		return err
+	}
+	if err := p.checkNew(ctx, client, w.entry.CreatedAt); err != nil {
+		return err
+	}
+	if err := w.entry.Remember(newFact, "true"); err != nil {
+		return err
+	}
+	return w.keep(ctx)
+}
+
+// open turns the outputs of an adopted cluster into one that Flux can be installed on.
+func (w *workspace) open(ctx context.Context, settings config.Settings, outputs map[string]output) (*cluster.Cluster, error) {
+	if err := checkOutputs(settings, slices.Sorted(maps.Keys(outputs))); err != nil {
+		return nil, err
+	}
+	connection, err := w.connection()
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkNew(ctx, client, w.entry.CreatedAt); err != nil {
-		return nil, err
-	}
-	if err := w.entry.Remember(newFact, "true"); err != nil {
+	client, err := kube.New(connection)
+	if err != nil {
 		return nil, err
 	}
 	variables := map[string]string{}
 	for key, output := range settings.Tofu.ClusterVars {
 		variables[key] = outputs[output].text()
 	}
-	return &cluster.Cluster{Config: connection, Variables: variables, Secrets: w.secrets}, checkNoFlux(ctx, client)
+	return &cluster.Cluster{Config: connection, Variables: variables}, checkNoFlux(ctx, client)
 }
 
 // saveKubeconfig keeps the parser's error to itself, since that quotes the text.
@@ -69,13 +92,17 @@ func (w *workspace) saveKubeconfig(text string) error {
 		kubeconfig.CurrentContext = slices.Collect(maps.Keys(kubeconfig.Contexts))[0]
 	}
 	for _, user := range kubeconfig.AuthInfos {
-		w.keepSecret([]any{user.Token, user.Password, string(user.ClientKeyData), base64.StdEncoding.EncodeToString(user.ClientKeyData)})
+		keepSecret([]any{user.Token, user.Password, string(user.ClientKeyData), base64.StdEncoding.EncodeToString(user.ClientKeyData)})
 	}
 	if err := api.MinifyConfig(kubeconfig); err != nil {
 		return fmt.Errorf("names no one cluster: %w", err)
 	}
 	if err := clientcmd.ResolveConfigPaths(kubeconfig, w.copyOf(w.module)); err != nil {
 		return err
+	}
+	// A sweep on another machine has no file at those paths.
+	if err := api.FlattenConfig(kubeconfig); err != nil {
+		return fmt.Errorf("cannot be used: %w", err)
 	}
 	return clientcmd.WriteToFile(*kubeconfig, w.entry.Kubeconfig())
 }

@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/redact"
 )
-
-// Hiding a shorter text, such as "1" or "true", would garble every message and protect nothing.
-const shortestSecret = 5
 
 type output struct {
 	Sensitive bool
@@ -45,7 +42,7 @@ func (w *workspace) outputs(ctx context.Context) (map[string]output, error) {
 	if err := json.Unmarshal(printed, &outputs); err != nil {
 		return nil, fmt.Errorf("reading tofu's outputs: %w", err)
 	}
-	w.keepSensitive(outputs)
+	keepSensitive(outputs)
 	return outputs, nil
 }
 
@@ -63,47 +60,27 @@ func (w *workspace) completeOutputs(ctx context.Context, settings config.Setting
 	return all, nil
 }
 
-func (w *workspace) keepSensitive(outputs map[string]output) {
+func keepSensitive(outputs map[string]output) {
 	for _, o := range outputs {
 		var value any
 		if o.Sensitive && json.Unmarshal(o.Value, &value) == nil {
-			w.keepSecret([]any{o.text(), value})
+			keepSecret([]any{o.text(), value})
 		}
 	}
 }
 
-// keepSecret notes every string in a JSON value.
-func (w *workspace) keepSecret(value any) {
+// keepSecret has the redactor hide every string in a JSON value.
+func keepSecret(value any) {
 	switch value := value.(type) {
 	case string:
-		if value = strings.TrimSpace(value); len(value) >= shortestSecret && !slices.Contains(w.secrets, value) {
-			w.secrets = append(w.secrets, value)
-		}
+		redact.Add(strings.TrimSpace(value))
 	case []any:
 		for _, item := range value {
-			w.keepSecret(item)
+			keepSecret(item)
 		}
 	case map[string]any:
 		for _, item := range value {
-			w.keepSecret(item)
+			keepSecret(item)
 		}
 	}
-}
-
-// redact is for the errors that leave before the run has been told the secrets.
-func (w *workspace) redact(err error) error {
-	if err == nil {
-		return nil
-	}
-	text := err.Error()
-	for _, secret := range slices.SortedFunc(slices.Values(w.secrets), func(a, b string) int { return len(b) - len(a) }) {
-		text = strings.ReplaceAll(text, secret, "[redacted]")
-	}
-	switch {
-	case text == err.Error():
-		return err
-	case errors.As(err, &config.UsageError{}):
-		return config.Usagef("%s", text)
-	}
-	return errors.New(text)
 }

@@ -21,32 +21,35 @@ type plan struct {
 	Changes       []change                                   `json:"resource_changes"`
 	Outputs       map[string]struct{ After json.RawMessage } `json:"output_changes"`
 	Variables     map[string]struct{ Value any }
-	Configuration struct {
-		Root struct {
-			Variables, Outputs map[string]struct{ Sensitive bool }
-		} `json:"root_module"`
-	}
+	Configuration configuration
 
 	// flux lists the resources that were left out because they install Flux.
 	flux []string
+	// excluded lists all that was left out.
+	excluded []string
 }
 
 type change struct {
 	Address, Mode, Type string
+	Provider            string `json:"provider_name"`
 	Change              struct {
+		Actions   []string
 		Importing *struct{}
 		After     map[string]any
 	}
 }
 
+// node is the resource's name in a graph.
+func (c change) node() string { return instanceKey.ReplaceAllString(c.Address, "") }
+
 // planSafely leaves out what would touch the real repository, and refuses what would adopt real resources.
-func (w *workspace) planSafely(ctx context.Context, settings config.Settings) (*plan, error) {
-	planned, err := w.plan(ctx, settings.Tofu.Exclude)
+func (w *workspace) planSafely(ctx context.Context, settings config.Settings, later []string) (*plan, error) {
+	planned, err := w.plan(ctx, slices.Concat(settings.Tofu.Exclude, later))
 	if err != nil {
 		return nil, err
 	}
 	if flux := planned.addresses(installsFlux); len(flux) > 0 {
-		if planned, err = w.plan(ctx, slices.Concat(settings.Tofu.Exclude, flux)); err != nil {
+		if planned, err = w.plan(ctx, slices.Concat(planned.excluded, flux)); err != nil {
 			return nil, err
 		}
 		planned.flux = flux
@@ -70,16 +73,16 @@ func (w *workspace) plan(ctx context.Context, exclude []string, flags ...string)
 	if err != nil {
 		return nil, err
 	}
-	var planned plan
+	planned := plan{excluded: exclude}
 	if err := json.Unmarshal(shown, &planned); err != nil {
 		return nil, fmt.Errorf("reading tofu's plan: %w", err)
 	}
 	for name, variable := range planned.Configuration.Root.Variables {
 		if variable.Sensitive {
-			w.keepSecret(planned.Variables[name].Value)
+			keepSecret(planned.Variables[name].Value)
 		}
 	}
-	w.keepSensitive(planned.knownOutputs())
+	keepSensitive(planned.knownOutputs())
 	return &planned, nil
 }
 
@@ -112,7 +115,7 @@ func installsFlux(c change) bool {
 func (p *plan) summary() string {
 	counts := map[string]int{}
 	for _, c := range p.Changes {
-		if c.Mode == "managed" {
+		if c.Mode == "managed" && !slices.Contains(c.Change.Actions, "no-op") {
 			counts[c.Type]++
 		}
 	}

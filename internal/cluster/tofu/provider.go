@@ -18,6 +18,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/scratch"
 )
 
 // What the ledger holds about a cluster. All else is in the entry's folder.
@@ -28,7 +29,12 @@ const (
 	newFact = "new"
 	// excludedFact has a line for each address that the apply left out.
 	excludedFact = "excluded"
+	// bucketFact says where a copy of the state is kept.
+	bucketFact = "bucket"
 )
+
+// margin is what a cluster's lifetime needs beyond its run, for the apply and the destroy.
+const margin = 90 * time.Minute
 
 // Provider makes clusters with OpenTofu.
 type Provider struct {
@@ -36,8 +42,8 @@ type Provider struct {
 	patience time.Duration
 }
 
-// Preflight checks the settings, and that tofu is installed.
-func (Provider) Preflight(_ context.Context, spec cluster.Spec) (cluster.Capabilities, error) {
+// Preflight checks the settings, that tofu is installed, and that a sweep could find the state.
+func (Provider) Preflight(ctx context.Context, spec cluster.Spec) (cluster.Capabilities, error) {
 	capabilities := cluster.Capabilities{Workloads: true, Billed: true, LoadBalancers: *cmp.Or(spec.Settings.Tofu.LoadBalancers, new(true))}
 	if err := checkSettings(spec.Dir, spec.Settings); err != nil {
 		return capabilities, err
@@ -45,7 +51,14 @@ func (Provider) Preflight(_ context.Context, spec cluster.Spec) (cluster.Capabil
 	if _, err := exec.LookPath(program); err != nil {
 		return capabilities, fmt.Errorf("the tofu provider needs OpenTofu 1.9 or later (https://opentofu.org/docs/intro/install/): %w", err)
 	}
-	return capabilities, nil
+	if err := checkStatePlace(spec.Settings.Cloud.TofuState); err != nil {
+		return capabilities, err
+	}
+	b, err := openBucket(ctx, spec.Settings.Cloud.TofuState)
+	if b != nil {
+		_, err = b.folders(ctx, ledger.NamePrefix)
+	}
+	return capabilities, err
 }
 
 func checkSettings(dir string, settings config.Settings) error {
@@ -58,8 +71,8 @@ func checkSettings(dir string, settings config.Settings) error {
 		faults = append(faults, settings.Faultf("tofu.module", "%s is not a folder with .tf or .tofu files", module))
 	}
 	for i, name := range settings.Tofu.VarFiles {
-		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.IsDir() {
-			faults = append(faults, settings.Faultf(fmt.Sprint("tofu.varFiles.", i), "there is no file %s; give its path from the repository's root", name))
+		if _, err := readInside(dir, name); err != nil {
+			faults = append(faults, settings.Faultf(fmt.Sprint("tofu.varFiles.", i), "there is no file %s inside the repository; give its path from the root", name))
 		}
 	}
 	return errors.Join(faults...)
@@ -70,19 +83,20 @@ func isSource(name string) bool {
 }
 
 // Create plans and applies a copy of the module, and reads the cluster from its outputs.
-func (p Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Spec) (*cluster.Cluster, error) {
+func (p Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Spec) (made *cluster.Cluster, err error) {
 	w := newWorkspace(entry, spec.Settings.Tofu.Module, spec.Progress)
-	made, err := p.create(ctx, w, spec)
-	return made, w.redact(err)
-}
-
-func (p Provider) create(ctx context.Context, w *workspace, spec cluster.Spec) (*cluster.Cluster, error) {
-	values, planned, err := w.apply(ctx, spec)
+	if w.bucket, err = openBucket(ctx, spec.Settings.Cloud.TofuState); err != nil {
+		return nil, err
+	}
+	w.entry.ExpiresAt = w.entry.ExpiresAt.Add(margin)
+	if err := w.entry.Remember(bucketFact, spec.Settings.Cloud.TofuState); err != nil {
+		return nil, err
+	}
+	values, planned, err := w.build(ctx, spec, func(kubeconfig output) error { return p.adopt(ctx, w, spec.Settings, kubeconfig) })
 	if err != nil {
 		return nil, err
 	}
-	made, err := p.open(ctx, w, spec.Settings, values)
-	if err != nil {
+	if made, err = w.open(ctx, spec.Settings, values); err != nil {
 		return nil, err
 	}
 	made.StandIns = []report.StandIn{{
@@ -99,42 +113,38 @@ func (p Provider) create(ctx context.Context, w *workspace, spec cluster.Spec) (
 	return made, nil
 }
 
-func (w *workspace) apply(ctx context.Context, spec cluster.Spec) (map[string]output, *plan, error) {
-	if err := w.fill(ctx, spec); err != nil {
-		return nil, nil, err
-	}
-	w.progress.Note("Planning %s, with a state of its own in %s", w.module, w.statePath())
-	if err := w.initialize(ctx); err != nil {
-		return nil, nil, err
-	}
-	planned, err := w.planSafely(ctx, spec.Settings)
-	if err != nil {
-		return nil, nil, err
-	}
-	// A plan holds the value of every input.
-	defer os.Remove(w.planPath())
-	if err := w.entry.Remember(excludedFact, strings.Join(slices.Concat(spec.Settings.Tofu.Exclude, planned.flux), "\n")); err != nil {
-		return nil, nil, err
-	}
-	if err := w.entry.Remember(moduleFact, w.module); err != nil {
-		return nil, nil, err
-	}
-	w.progress.Note("Applying it as %s: %s", w.entry.Name, planned.summary())
-	applyErr := w.stream(ctx, "apply", w.planPath())
-	// A failed apply has outputs too, and its error may quote them.
-	values, outputErr := w.outputs(context.WithoutCancel(ctx))
-	if err = cmp.Or(applyErr, outputErr); err == nil {
-		values, err = w.completeOutputs(ctx, spec.Settings, values)
-	}
-	return values, planned, err
-}
-
 // Delete empties the cluster and destroys the module. The state stays in the entry for as long as this fails.
 func (p Provider) Delete(ctx context.Context, entry *ledger.Entry) error {
 	if entry.Facts[moduleFact] == "" {
 		return nil
 	}
 	w := newWorkspace(entry, entry.Facts[moduleFact], cluster.ProgressOf(ctx))
+	var bucketErr error
+	w.bucket, bucketErr = openBucket(ctx, entry.Facts[bucketFact])
+	// An entry that Find made has no folder.
+	if entry.Dir == "" && bucketErr == nil {
+		return p.deleteFromBucket(ctx, w)
+	} else if entry.Dir == "" {
+		return bucketErr
+	}
+	return errors.Join(p.delete(ctx, w), bucketErr)
+}
+
+func (p Provider) deleteFromBucket(ctx context.Context, w *workspace) error {
+	dir, remove, err := scratch.New()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	w.entry = &ledger.Entry{Record: w.entry.Record, Dir: dir}
+	if err := w.restore(ctx); err != nil {
+		return err
+	}
+	return p.delete(ctx, w)
+}
+
+func (p Provider) delete(ctx context.Context, w *workspace) error {
+	entry := w.entry
 	_, _ = w.outputs(ctx) // Only to learn what to keep out of the messages.
 	emptyErr := p.empty(ctx, w)
 	var before []string
@@ -148,7 +158,11 @@ func (p Provider) Delete(ctx context.Context, entry *ledger.Entry) error {
 	if emptyErr != nil && (destroyErr == nil || len(left) > 0 && len(left) < len(before)) {
 		emptyErr = errors.Join(emptyErr, entry.Remember(newFact, ""))
 	}
-	return w.redact(errors.Join(emptyErr, destroyErr))
+	settle := w.forget
+	if destroyErr != nil {
+		settle = w.keep
+	}
+	return errors.Join(emptyErr, destroyErr, settle(ctx))
 }
 
 // empty removes what the cluster's controllers made, since the state knows nothing of that.

@@ -35,6 +35,44 @@ func TestPreflight(t *testing.T) {
 	}
 }
 
+func TestAFileOfVariablesCannotLeaveTheRepository(t *testing.T) {
+	dir := clustertest.Files(t, map[string]string{"bringup.yaml": "tofu: {module: ., varFiles: [test.tfvars]}", "main.tf": ""})
+	outside := clustertest.Files(t, map[string]string{"private": "key = 1"})
+	must(t, os.Symlink(filepath.Join(outside, "private"), filepath.Join(dir, "test.tfvars")))
+	tr := newTrial(t, dir)
+	_, err := quick.Preflight(t.Context(), tr.spec)
+	says(t, err, "no file test.tfvars inside the repository")
+}
+
+func TestAJobDoesNotStartWithItsOnlyStateOnTheRunner(t *testing.T) {
+	withProgram(t, program)
+	for _, c := range []struct{ ci, runner, place, want string }{
+		{"", "", "", "<nil>"},
+		{"true", "", "", "give --tofu-state s3://BUCKET/PREFIX"},
+		{"true", "self-hosted", "local", "<nil>"},
+		{"true", "github-hosted", "local", "on a runner of GitHub's"},
+		{"true", "", "/mnt/state", "neither s3://BUCKET/PREFIX nor local"},
+	} {
+		for _, name := range jobVariables {
+			t.Setenv(name, "")
+		}
+		t.Setenv("CI", c.ci)
+		t.Setenv("RUNNER_ENVIRONMENT", c.runner)
+		tr := newTrial(t, clustertest.Files(t, map[string]string{"bringup.yaml": "tofu: {module: .}", "main.tf": ""}))
+		tr.spec.Settings.Cloud.TofuState = c.place
+		_, err := quick.Preflight(t.Context(), tr.spec)
+		says(t, err, c.want)
+		_, err = quick.Find(t.Context(), tr.spec)
+		says(t, err, c.want)
+	}
+}
+
+func TestTheExampleNamesItsProgram(t *testing.T) {
+	found := map[string]definition{}
+	readDefinitions("../../../examples/tofu-eks/outputs.tf", "", found)
+	says(t, found["output.kubeconfig"].credentialPrograms(), "[aws]")
+}
+
 func TestTheCopyHasTheModuleAndNoState(t *testing.T) {
 	dir := clustertest.Files(t, map[string]string{
 		"bringup.yaml": "tofu: {module: envs/test/, varFiles: [test.tfvars], variables: {name: 'ci-${bringup_name}'}}", ".gitignore": "*.tfvars",
@@ -61,7 +99,7 @@ func TestTheCopyHasTheModuleAndNoState(t *testing.T) {
 	says(t, string(linked), "# shared")
 	saved, err := w.inputs()
 	must(t, err)
-	says(t, saved.Args, "-var-file="+w.copyOf("test.tfvars"), "-var=name=ci-"+tr.entry.Name)
+	says(t, saved.Args, "-var-file=../../test.tfvars", "-var=name=ci-"+tr.entry.Name)
 }
 
 func TestAnIgnoredModuleIsNamed(t *testing.T) {
@@ -90,7 +128,10 @@ func TestOpen(t *testing.T) {
 		tr.entry.CreatedAt = tr.entry.CreatedAt.Add(runBegins)
 		value, err := json.Marshal(kubeconfig)
 		must(t, err)
-		_, err = quick.open(t.Context(), tr.workspace(), tr.spec.Settings, map[string]output{"kubeconfig": {Value: value}})
+		if err := quick.adopt(t.Context(), tr.workspace(), tr.spec.Settings, output{Value: value}); err != nil {
+			return tr, err
+		}
+		_, err = tr.workspace().open(t.Context(), tr.spec.Settings, map[string]output{"kubeconfig": {Value: value}})
 		return tr, err
 	}
 	text, err := os.ReadFile(file)
@@ -116,6 +157,11 @@ func TestOpen(t *testing.T) {
 				t.Errorf("the error quotes the output: %v", err)
 			}
 		}
+	})
+	t.Run("a program that is missing", func(t *testing.T) {
+		_, err := open(t, `{contexts: [{name: a, context: {cluster: a, user: a}}], clusters: [{name: a, cluster: {server: "`+client.Config.Host+`"}}],
+  users: [{name: a, user: {exec: {apiVersion: client.authentication.k8s.io/v1beta1, command: absent-login}}}], kind: Config, apiVersion: v1}`, 0)
+		says(t, err, `"absent-login", which is not installed`)
 	})
 	t.Run("a Flux that runs already", func(t *testing.T) {
 		clustertest.Apply(t, client, clustertest.CRD(object.KustomizeGroup, "Kustomization"),

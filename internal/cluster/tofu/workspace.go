@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -29,11 +30,13 @@ type workspace struct {
 	entry    *ledger.Entry
 	module   string
 	progress cluster.Progress
-	secrets  []string
+	// bucket, if there is one, has a copy of the workspace. kept is what it was last given of each file.
+	bucket *bucket
+	kept   map[string][]byte
 }
 
 func newWorkspace(entry *ledger.Entry, module string, progress cluster.Progress) *workspace {
-	return &workspace{entry: entry, module: filepath.Clean(module), progress: progress}
+	return &workspace{entry: entry, module: filepath.Clean(module), progress: progress, kept: map[string][]byte{}}
 }
 
 func (w *workspace) file(name ...string) string {
@@ -41,9 +44,9 @@ func (w *workspace) file(name ...string) string {
 }
 
 func (w *workspace) copyOf(name string) string { return w.file("repository", name) }
-func (w *workspace) statePath() string         { return w.file("tofu.tfstate") }
+func (w *workspace) statePath() string         { return w.file(stateFile) }
 func (w *workspace) planPath() string          { return w.file("tofu.tfplan") }
-func (w *workspace) inputsPath() string        { return w.file("inputs.json") }
+func (w *workspace) inputsPath() string        { return w.file(inputsFile) }
 
 // inputs are what the plan was given, and the destroy needs again.
 type inputs struct{ Args, Env []string }
@@ -83,8 +86,12 @@ func (w *workspace) fill(ctx context.Context, spec cluster.Spec) error {
 	if entries, _ := os.ReadDir(w.copyOf(w.module)); !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isSource(e.Name()) }) {
 		return spec.Settings.Faultf("tofu.module", "Git ignores the files of %s, so they are not copied: take them out of .gitignore", w.module)
 	}
+	return errors.Join(w.overrideBackend(), w.saveInputs(spec))
+}
+
+func (w *workspace) overrideBackend() error {
 	backend := map[string]any{"terraform": map[string]any{"backend": map[string]any{"local": map[string]any{"path": w.statePath()}}}}
-	return errors.Join(writeJSON(w.copyOf(filepath.Join(w.module, overrideFile)), backend), w.saveInputs(spec))
+	return writeJSON(w.copyOf(filepath.Join(w.module, overrideFile)), backend)
 }
 
 // isState keeps a real state from being migrated into the run's own, which would end in its destruction.
@@ -109,14 +116,19 @@ func (w *workspace) saveInputs(spec cluster.Spec) error {
 	var saved inputs
 	for _, name := range spec.Settings.Tofu.VarFiles {
 		// Git often ignores these.
-		data, err := os.ReadFile(filepath.Join(spec.Dir, name))
+		data, err := readInside(spec.Dir, name)
 		if err == nil {
 			err = write(w.copyOf(name), data, 0o600)
 		}
 		if err != nil {
 			return err
 		}
-		saved.Args = append(saved.Args, "-var-file="+w.copyOf(name))
+		// A sweep may have the copy in another folder.
+		relative, err := filepath.Rel(w.module, name)
+		if err != nil {
+			return err
+		}
+		saved.Args = append(saved.Args, "-var-file="+relative)
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Settings.Tofu.Variables)) {
 		value := strings.ReplaceAll(spec.Settings.Tofu.Variables[name], "${bringup_name}", w.entry.Name)
@@ -171,6 +183,16 @@ func (w *workspace) checkOverrides() error {
 		}
 	}
 	return err
+}
+
+// readInside follows no link that leaves the folder.
+func readInside(dir, name string) ([]byte, error) {
+	file, err := os.OpenInRoot(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(file)
 }
 
 func write(name string, data []byte, mode fs.FileMode) error {
