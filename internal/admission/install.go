@@ -37,13 +37,14 @@ type Installed struct {
 
 // Install replaces bringup's policies in the cluster.
 func Install(ctx context.Context, client *kube.Client, policies []Policy) (*Installed, error) {
+	id := Digest(policies)
+	installed := &Installed{client: client, probe: "probe-" + id}
 	mapping, err := client.Mapping(policyKind)
 	if meta.IsNoMatchError(err) {
-		return nil, errors.New("the cluster serves no MutatingAdmissionPolicy, which bringup needs to point Flux at the working tree: use Kubernetes 1.36 or later")
+		return installed, installWebhook(ctx, client, append(slices.Clone(policies), probePolicy(installed.probe)))
 	} else if err != nil {
 		return nil, err
 	}
-	id := Digest(policies)
 	apply := func(policy Policy) error {
 		for _, u := range policy.objects(mapping.GroupVersionKind.Version, id) {
 			if _, err := client.Apply(ctx, u); err != nil {
@@ -61,7 +62,6 @@ func Install(ctx context.Context, client *kube.Client, policies []Policy) (*Inst
 		return nil, err
 	}
 	// The API server takes policies up in order, so once this last one works, they all do.
-	installed := &Installed{client: client, probe: "probe-" + id}
 	return installed, apply(probePolicy(installed.probe))
 }
 

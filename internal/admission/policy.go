@@ -4,6 +4,8 @@
 package admission
 
 import (
+	"cmp"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -37,25 +39,31 @@ func resources(group string, names ...string) []schema.GroupResource {
 	return list
 }
 
-// objects returns the policy and its binding.
-func (p Policy) objects(version, set string) []*unstructured.Unstructured {
-	var rules, mutations []any
+// selection has the fields that choose objects by kind and label. A policy and a webhook differ in their name for the rules.
+func (p Policy) selection(rulesField string) map[string]any {
+	var rules []any
 	for _, resource := range p.resources {
 		rules = append(rules, map[string]any{
 			"apiGroups": []any{resource.Group}, "apiVersions": []any{"*"}, "resources": []any{resource.Resource},
 			"operations": []any{"CREATE", "UPDATE"},
 		})
 	}
+	fields := map[string]any{rulesField: rules}
+	if p.labels != nil {
+		fields["objectSelector"] = map[string]any{"matchLabels": p.labels}
+	}
+	return fields
+}
+
+func (p Policy) matchConditions() []any {
+	return []any{map[string]any{"name": "selected", "expression": cmp.Or(p.condition, "has(object.spec)")}}
+}
+
+// objects returns the policy and its binding.
+func (p Policy) objects(version, set string) []*unstructured.Unstructured {
+	var mutations []any
 	for _, expression := range p.mutations {
 		mutations = append(mutations, map[string]any{"patchType": "JSONPatch", "jsonPatch": map[string]any{"expression": expression}})
-	}
-	constraints := map[string]any{"resourceRules": rules}
-	if p.labels != nil {
-		constraints["objectSelector"] = map[string]any{"matchLabels": p.labels}
-	}
-	condition := p.condition
-	if condition == "" {
-		condition = "has(object.spec)"
 	}
 	name := "bringup-" + p.name
 	build := func(kind schema.GroupKind, spec map[string]any) *unstructured.Unstructured {
@@ -66,8 +74,8 @@ func (p Policy) objects(version, set string) []*unstructured.Unstructured {
 	}
 	return []*unstructured.Unstructured{
 		build(policyKind, map[string]any{
-			"failurePolicy": "Fail", "reinvocationPolicy": "Never", "matchConstraints": constraints, "mutations": mutations,
-			"matchConditions": []any{map[string]any{"name": "selected", "expression": condition}},
+			"failurePolicy": "Fail", "reinvocationPolicy": "Never", "matchConstraints": p.selection("resourceRules"), "mutations": mutations,
+			"matchConditions": p.matchConditions(),
 		}),
 		build(bindingKind, map[string]any{"policyName": name}),
 	}

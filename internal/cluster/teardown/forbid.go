@@ -42,7 +42,12 @@ func forbidNewResources(ctx context.Context, client *kube.Client) ([]string, err
 			return nil, err
 		}
 	}
-	_, err := client.CoreV1().Services(metav1.NamespaceDefault).Create(ctx, &corev1.Service{
+	// Nothing answers bringup's own webhook once the run has ended, and it would keep controllers from dropping their finalizers.
+	err := admission.MutatingWebhookConfigurations().Delete(ctx, kube.WebhookName, metav1.DeleteOptions{})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	_, err = client.CoreV1().Services(metav1.NamespaceDefault).Create(ctx, &corev1.Service{
 		ObjectMeta: named,
 		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeLoadBalancer, Ports: []corev1.ServicePort{{Port: 80}}},
 	}, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})

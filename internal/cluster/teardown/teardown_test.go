@@ -87,6 +87,11 @@ func TestRun(t *testing.T) {
 	)
 	clustertest.Await(t, "the pods", func() bool { return len(names(t, client, object.Pod)) == 4 })
 
+	// The run that served this has ended.
+	clustertest.Apply(t, client, `{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration, metadata: {name: `+kube.WebhookName+`},
+  webhooks: [{name: a.bringup.dev, clientConfig: {url: "https://127.0.0.1:1/"}, sideEffects: None, admissionReviewVersions: [v1],
+    rules: [{apiGroups: [""], apiVersions: [v1], resources: [services], operations: [CREATE, UPDATE]}]}]}`)
+
 	t.Run("lists what no controller removes", func(t *testing.T) {
 		left, err := teardown.Run(t.Context(), client.Config, 3*time.Second)
 		clustertest.Says(t, err, "Service/default/web, held by cloud.example/cleanup", "pvc-1 (disk-1)")

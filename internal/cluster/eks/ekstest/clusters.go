@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -26,6 +28,8 @@ import (
 
 // Issuer is the OIDC issuer of every cluster.
 const Issuer = "https://oidc.eks.example/id/0"
+
+var beforePolicies = regexp.MustCompile(`Version: "1\.3[0-5]"`)
 
 func eksAction(r *http.Request) string {
 	switch {
@@ -101,7 +105,9 @@ func (s *Server) Serve(t *testing.T, backend *rest.Config) {
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(target)
 			r.Out.Header.Del("Authorization")
+			r.Out.Header.Del("Accept-Encoding")
 		},
+		ModifyResponse: s.hidePolicies,
 	}
 	gate := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.admit(r) {
@@ -117,6 +123,23 @@ func (s *Server) Serve(t *testing.T, backend *rest.Config) {
 		gate.Close()
 	})
 	s.With(func(*State) { s.gate = gate })
+}
+
+// hidePolicies takes MutatingAdmissionPolicy out of the discovery of a cluster before 1.36, in which it is switched off.
+func (s *Server) hidePolicies(response *http.Response) error {
+	var old bool
+	s.With(func(state *State) {
+		old = slices.ContainsFunc(state.Stacks, func(stack *Stack) bool { return stack.Status == created && beforePolicies.MatchString(stack.Template) })
+	})
+	if at := response.Request.URL.Path; !old || at != "/apis" && at != "/apis/admissionregistration.k8s.io/v1" {
+		return nil
+	}
+	body, err := io.ReadAll(response.Body)
+	// The length stays the same.
+	hidden := strings.NewReplacer("MutatingAdmission", "UnservedAdmission", "mutatingadmission", "unservedadmission").Replace(string(body))
+	err = errors.Join(err, response.Body.Close())
+	response.Body = io.NopCloser(strings.NewReader(hidden))
+	return err
 }
 
 func (s *Server) admit(r *http.Request) bool {
