@@ -42,6 +42,7 @@ require (
 require (
 	github.com/bringup-dev/bringup v0.0.0
 	go.yaml.in/yaml/v2 v2.4.4 // indirect
+	golang.org/x/net v0.58.0
 )
 
 replace github.com/bringup-dev/bringup => ../

@@ -21,6 +21,7 @@ var hostTools = []tool{
 	{"ctr", "containerd"},
 	{"iptables", "iptables"},
 	{"ip", "iproute2"},
+	{"nft", "nftables"},
 	{"jq", "jq"},
 	{"mmdebstrap", "mmdebstrap"},
 }

@@ -36,28 +36,6 @@ func Enter(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	go denyNames(resolver)
+	go answerNames(resolver)
 	return fmt.Sprintf("/proc/%d/task/%d/ns/net", os.Getpid(), syscall.Gettid()), nil
-}
-
-// denyNames answers every DNS query with "no such name", so that a container that looks outside fails at once.
-func denyNames(conn net.PacketConn) {
-	const (
-		headerSize         = 12
-		isResponse         = 0x80 // in the header's third byte
-		recursionAvailable = 0x80 // in the fourth
-		noSuchName         = 3
-	)
-	message := make([]byte, 4096)
-	for {
-		size, client, err := conn.ReadFrom(message)
-		if err != nil {
-			return
-		}
-		if size >= headerSize {
-			message[2] |= isResponse
-			message[3] = recursionAvailable | noSuchName
-			_, _ = conn.WriteTo(message[:size], client) // the client asks again
-		}
-	}
 }
