@@ -17,6 +17,8 @@ inputs:
     description: A Kubernetes version, such as 1.36
   tags:
     description: A tag expression that selects scenarios
+  untuned:
+    description: For test and gate, true switches off all that makes the cluster and Flux faster than in production
   from:
     description: For gate, the Git ref or folder to upgrade from
   since:

@@ -88,7 +88,7 @@ func (m *Bringup) RunAll(
 	}
 	for i, entry := range entries {
 		group.Go(func() error {
-			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, flags, "", nil, false)
+			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, flags, "", nil, false, false)
 			if err != nil { // It must not cost the others their reports.
 				result = &Result{Summary: err.Error(), ExitCode: job.ExitNoVerdict, Reports: dag.Directory()}
 			}

@@ -349,7 +349,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg rollback", err))
 				}
 			}
-			return (*Bringup).Gate(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback)
+			var untuned bool
+			if inputArgs["untuned"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["untuned"]), &untuned)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
+				}
+			}
+			return (*Bringup).Gate(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned)
 		case "Graph":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -552,7 +559,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg rollback", err))
 				}
 			}
-			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback)
+			var untuned bool
+			if inputArgs["untuned"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["untuned"]), &untuned)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
+				}
+			}
+			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned)
 		case "RunAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -699,7 +713,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg flags", err))
 				}
 			}
-			return (*Bringup).Test(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags)
+			var untuned bool
+			if inputArgs["untuned"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["untuned"]), &untuned)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
+				}
+			}
+			return (*Bringup).Test(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, untuned)
 		case "TestAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)

@@ -36,8 +36,11 @@ func (m *Bringup) Test(
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
+	// Switch off all that makes the cluster and Flux faster than in production
+	// +optional
+	untuned bool,
 ) (string, error) {
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, "", nil, false))
+	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, "", nil, false, untuned))
 }
 
 // Gate brings up an earlier revision and upgrades it to the working tree. It fails unless the upgrade is safe.
@@ -77,11 +80,14 @@ func (m *Bringup) Gate(
 	// Rehearse the way back too
 	// +optional
 	rollback bool,
+	// Switch off all that makes the cluster and Flux faster than in production
+	// +optional
+	untuned bool,
 ) (string, error) {
 	if from == "" && fromSource == nil {
 		return "", job.ErrNoFrom
 	}
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback))
+	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned))
 }
 
 // Run is test or gate with the result as an object, so that a failed run's reports can be exported. End with its assert.
@@ -121,10 +127,13 @@ func (m *Bringup) Run(
 	// Rehearse the way back too
 	// +optional
 	rollback bool,
+	// Switch off all that makes the cluster and Flux faster than in production
+	// +optional
+	untuned bool,
 ) (*Result, error) {
 	j := job.Job{
 		Command: "test", Env: environment, Provider: provider, KubernetesVersion: kubernetesVersion, Tags: tags,
-		Features: features != nil, Mirrors: mirror, Flags: flags, From: from, FromSource: fromSource != nil, Rollback: rollback,
+		Features: features != nil, Mirrors: mirror, Flags: flags, From: from, FromSource: fromSource != nil, Rollback: rollback, Untuned: untuned,
 	}
 	if from != "" || fromSource != nil {
 		j.Command = "gate"

@@ -52,9 +52,9 @@ type Job struct {
 	Env, Provider, KubernetesVersion string
 	Tags, Format, Since, From, Name  string
 	// Features and FromSource say that FeaturesDir and FromDir are mounted.
-	Features, FromSource bool
-	Rollback, DryRun     bool
-	Mirrors, Flags       []string
+	Features, FromSource      bool
+	Rollback, DryRun, Untuned bool
+	Mirrors, Flags            []string
 }
 
 // Validate checks what the module itself acts on. bringup checks the rest, and lists the choices.
@@ -129,6 +129,7 @@ func (j Job) Args() []string {
 	add(j.Features, "--features="+FeaturesDir)
 	add(j.FromSource, "--from="+FromDir)
 	add(j.Rollback, "--rollback")
+	add(j.Untuned, "--untuned")
 	add(j.DryRun, "--dry-run")
 	add(j.Command == "test" || j.Command == "gate", "--report-dir="+ReportDir)
 	add(j.Command == "preview", "--foreground")

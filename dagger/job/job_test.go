@@ -28,9 +28,10 @@ func TestArgs(t *testing.T) {
 			Job{Command: "gate", Env: "a", Provider: Tofu, FromSource: true, Rollback: true},
 			"bringup gate --env=a --provider=tofu --from=/from --rollback --report-dir=/reports",
 		},
-		"check":  {Job{Command: "check", Format: "sarif"}, "bringup check --output=sarif"},
-		"matrix": {Job{Command: "matrix", Since: "main"}, "bringup matrix --since=main"},
-		"sweep":  {Job{Command: "sweep", Provider: EKS, DryRun: true}, "bringup sweep --provider=eks --dry-run"},
+		"untuned": {Job{Command: "test", Provider: Embedded, Untuned: true}, "bringup test --provider=embedded --untuned --report-dir=/reports"},
+		"check":   {Job{Command: "check", Format: "sarif"}, "bringup check --output=sarif"},
+		"matrix":  {Job{Command: "matrix", Since: "main"}, "bringup matrix --since=main"},
+		"sweep":   {Job{Command: "sweep", Provider: EKS, DryRun: true}, "bringup sweep --provider=eks --dry-run"},
 		"an embedded preview has no Gateway": {
 			Job{Command: "preview", Env: "a", Name: "b", Provider: Embedded},
 			"launch -preview=/previews/b -api-port=6443 bringup preview up --env=a --provider=embedded --name=b --foreground",

@@ -17,8 +17,8 @@ const InputsVariable = "BRINGUP_ACTION_INPUTS"
 
 // flagInputs lists, for each command, the inputs that become the flag of the same name.
 var flagInputs = map[string][]string{
-	"test":   {"env", "provider", "kubernetes-version", "tags"},
-	"gate":   {"env", "provider", "kubernetes-version", "tags", "from"},
+	"test":   {"env", "provider", "kubernetes-version", "tags", "untuned"},
+	"gate":   {"env", "provider", "kubernetes-version", "tags", "untuned", "from"},
 	"check":  {"env"},
 	"matrix": {"since"},
 	"sweep":  {"provider"},
