@@ -77,6 +77,7 @@ func orderFor(name string, flags *running, args []string) (p preview.Preview, or
 		return p, order, err
 	}
 	over := &order.Options.Overrides
+	over.Provider = flags.Overrides.Provider
 	over.KubernetesVersion, over.NodeImage = flags.Overrides.KubernetesVersion, flags.Overrides.NodeImage
 	if len(flags.mirrors)+len(flags.chartMirrors) == 0 {
 		over.Mirrors = config.Mirrors{}

@@ -26,7 +26,7 @@ func (r *running) register(cmd *cobra.Command) {
 	flags.StringVar(&r.Env, "env", "", "the environment's `name`: one in bringup.yaml, a folder in clusters/, or an overlay")
 	flags.StringVar(&r.Path, "path", "", "the `folder` that Flux syncs first, in place of the environment's")
 	flags.StringSliceVar(&r.Only, "only", nil, "bring up only this `component` or unit, and what it needs")
-	flags.StringVar(&over.Provider, "provider", "", "where the cluster comes from: "+strings.Join(run.ProviderNames(), ", ")+" (default kind)")
+	flags.StringVar(&over.Provider, "provider", "", "where the cluster comes from: "+strings.Join(run.ProviderNames(), ", ")+" (default kind) [$BRINGUP_PROVIDER]")
 	flags.StringVar(&over.KubernetesVersion, "kubernetes-version", "", "the cluster's `version`, such as 1.36 [$BRINGUP_KUBERNETES_VERSION]")
 	flags.StringVar(&over.NodeImage, "node-image", "", "the node `image` of a kind cluster [$BRINGUP_NODE_IMAGE]")
 	flags.StringSliceVar(&r.mirrors, "mirror", nil, "pull images and OCI charts from a mirror: `[REGISTRY=]URL` [$BRINGUP_MIRROR]")
@@ -59,6 +59,7 @@ func (r *running) options(args []string) (options run.Options, err error) {
 	if _, err := os.Stat(over.Features); err == nil {
 		over.Features, _ = filepath.Abs(over.Features)
 	}
+	over.Provider = cmp.Or(over.Provider, os.Getenv("BRINGUP_PROVIDER"))
 	if over.KubernetesVersion == "" && over.NodeImage == "" {
 		over.KubernetesVersion, over.NodeImage = os.Getenv("BRINGUP_KUBERNETES_VERSION"), os.Getenv("BRINGUP_NODE_IMAGE")
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -33,6 +34,9 @@ func Load(dir string) (*File, error) {
 		return nil, Usagef("cannot read the repository: %w", err)
 	}
 	defer func() { _ = root.Close() }()
+	if err := checkLink(root); err != nil {
+		return nil, err
+	}
 	file, err := root.Open(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := root.Stat("bringup.yml"); err == nil {
@@ -49,6 +53,19 @@ func Load(dir string) (*File, error) {
 		return nil, UsageError{err}
 	}
 	return Parse(data)
+}
+
+// checkLink refuses a link to anything but a YAML file of the repository, since a fault quotes what it has read.
+func checkLink(root *os.Root) error {
+	target, err := root.Readlink(FileName)
+	if err != nil {
+		return nil //nolint:nilerr // It is no link.
+	}
+	info, err := root.Lstat(target)
+	if err != nil || !info.Mode().IsRegular() || !slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(target)) {
+		return Usagef("%s is a link to something other than a YAML file in its folder or below: replace it with the file itself", FileName)
+	}
+	return nil
 }
 
 // Parse reads the text of a bringup.yaml.

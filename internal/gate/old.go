@@ -20,11 +20,9 @@ func (g *gate) readOld(ctx context.Context) (cleanUp func(), err error) {
 	options := g.Options.Options
 	options.Fallback, options.Env = g.Dir, g.new.Env
 	// Both revisions run on the same kind of cluster, reached in the same way.
-	settings := g.new.Settings
-	options.Overrides = run.Overrides{
-		Provider: settings.Provider, KubernetesVersion: settings.KubernetesVersion, NodeImage: settings.NodeImage,
-		Timeout: settings.Timeout, Mirrors: settings.Mirrors,
-	}
+	settings, over := g.new.Settings, &options.Overrides
+	over.Provider, over.KubernetesVersion, over.NodeImage = settings.Provider, settings.KubernetesVersion, settings.NodeImage
+	over.Timeout, over.Mirrors = settings.Timeout, settings.Mirrors
 	cleanUp = func() {}
 	if info, statErr := os.Stat(g.From); statErr == nil && info.IsDir() {
 		if _, refErr := snapshot.Resolve(ctx, g.Dir, g.From); refErr == nil {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
@@ -41,6 +42,7 @@ type Result struct {
 
 // Up makes a preview, or syncs the one that has the name. It replaces one that no longer works.
 func Up(ctx context.Context, book ledger.Ledger, order Order, progress run.Progress) (Result, error) {
+	order.AllowedSources = grant.Sources(ctx)
 	for ctx.Err() == nil {
 		previews, err := List(book)
 		if err != nil {
@@ -73,6 +75,7 @@ func (p Preview) Sync(ctx context.Context, order Order, progress run.Progress) (
 	if p.Cluster.Err != nil {
 		return Result{}, p.Cluster.Err
 	}
+	order.AllowedSources = grant.Sources(ctx)
 	var answer reply
 	err := p.call(ctx, "/sync", order, func(body *json.Decoder) (err error) {
 		answer, err = receive(body, progress)

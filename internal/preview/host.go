@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/run"
 )
@@ -50,7 +51,7 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	if err := json.NewDecoder(stdin).Decode(&h.first); err != nil {
 		return config.Usagef("this command is started by 'bringup preview up': %w", err)
 	}
-	h.lifetime, h.end = context.WithCancelCause(ctx)
+	h.lifetime, h.end = context.WithCancelCause(grant.WithSources(ctx, h.first.AllowedSources))
 	h.server = &http.Server{Handler: h.routes(), ReadHeaderTimeout: time.Minute}
 	h.activity.Store(Starting)
 	h.turn <- struct{}{}

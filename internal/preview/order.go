@@ -27,6 +27,8 @@ type Order struct {
 	// Gateway is namespace/name, or a name.
 	Gateway     string
 	GatewayPort int
+	// AllowedSources are the folders that the command grants, beside those of the one that made the preview.
+	AllowedSources []string `json:",omitempty"`
 }
 
 // command is the order's name in its report.
@@ -54,7 +56,7 @@ func (o Order) following(first Order) (Order, error) {
 	case o.Gateway != "" && o.Gateway != first.Gateway:
 		return o, first.mismatch(fmt.Sprintf("--gateway %q", first.Gateway), o.Gateway)
 	}
-	o.Options = was
+	o.Options, o.AllowedSources = was, slices.Concat(first.AllowedSources, o.AllowedSources)
 	o.Options.Tags, o.Options.Exclude = given.Tags, slices.Concat(was.Exclude, given.Exclude)
 	over, asked := &o.Options.Overrides, given.Overrides
 	over.Provider, over.Timeout = cmp.Or(asked.Provider, over.Provider), cmp.Or(asked.Timeout, over.Timeout)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
 )
@@ -21,6 +22,7 @@ func (h *host) sync(ctx context.Context, order Order, progress run.Progress) rep
 	if err != nil {
 		return replyOf(nil, err)
 	}
+	ctx = grant.WithSources(ctx, order.AllowedSources)
 	if order.TTL != 0 {
 		h.first.TTL = order.TTL
 	}

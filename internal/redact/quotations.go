@@ -13,12 +13,16 @@ var quotations = []quotation{
 	quoting("literal sources [", `(?s)(.*)\]`),
 	quoting("invalid literal source ", `(?s)(.*), expected key=value`),
 	quoting("generator &{", `(?s)(.*)\}: `),
+	quoting(": line [", `([\d ]*)\] has invalid utf8`),
 	quoting("has invalid utf8 bytes : ", `(.*)`),
 	quoting("is out of bounds for value ", `(?s)(.*)`),
 	quoting("must specify one of patch and path in", `(?s)\s(.*)`),
 	quoting("patch and path can't be set at the same time", `(?s)\s(.*)`),
 	quoting("must specify a target for patch ", `(?s)(.*)`),
 	quoting("`: decoding ", `(?s)(.*)`),
+	// A patch that cannot be parsed is tried as a file's name.
+	quoting("`: open ", `(?s)(.*[:{\n].*): file does not exist`),
+	quoting("`: evalsymlink failure on ", `(?s)('[^']*[:{\n].*)`),
 	quoting("patch appears to be empty; ", `(?s).*?(?:JsonOp|Patch)=(.*)`),
 	quoting("empty item at ", `(?s).*? in object (.*)`),
 	quoting("expected 1 resource, found ", `\d+ in (.*)`),
@@ -28,7 +32,11 @@ var quotations = []quotation{
 	quoting("unknown anchor '", `(.*)' referenced`),
 	quoting("cannot unmarshal !", "\\S+ `((?s).*?)` into "),
 	quoting("cannot decode !", "\\S+ `((?s).*?)` as a "),
+	quoting("kustomize: ", wholeObject),
+	quoting("kustomize build failed: ", wholeObject),
 }
+
+const wholeObject = `(?s).*?((?:\{"apiVersion"|\bapiVersion: |\bmap\[).*)`
 
 type quotation struct {
 	lead    string

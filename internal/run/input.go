@@ -93,6 +93,9 @@ func Read(ctx context.Context, options Options) (*Input, error) {
 	if _, err := Provider(in.Settings.Provider); err != nil {
 		return nil, err
 	}
+	if err := options.Overrides.refuseUngranted(in.Settings); err != nil {
+		return nil, err
+	}
 	if err := in.load(ctx, in.Settings.ExampleVariables()); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,6 @@ type Record struct {
 
 type redactor struct{}
 
-func (redactor) Add(value string)        { redact.Add(value) }
 func (redactor) Text(text string) string { return redact.Text(text) }
 
 // NewRecord starts the clock.

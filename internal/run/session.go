@@ -15,6 +15,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pulled"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
 	"github.com/bringup-dev/bringup/internal/serve"
@@ -170,7 +171,7 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 	if err := planned(); err != nil {
 		return err
 	}
-	return s.connect(ctx, record)
+	return s.connect(ctx)
 }
 
 func (s *Session) prepare(ctx context.Context) (err error) {
@@ -185,10 +186,8 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Session) connect(ctx context.Context, record *Record) (err error) {
-	for _, secret := range s.cluster.Secrets {
-		record.secrets.Add(secret)
-	}
+func (s *Session) connect(ctx context.Context) (err error) {
+	redact.Add(s.cluster.Secrets...)
 	go func() {
 		select {
 		case err := <-s.cluster.Broken:

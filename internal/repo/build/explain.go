@@ -16,8 +16,6 @@ var (
 	// nesting matches what kustomize puts before an error for each folder on the way to it.
 	nesting      = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path|couldn't make target for path) '([^']*)': (?:accumulating resources: )?`)
 	unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
-	// dumped matches a whole object that kustomize quotes in an error. It may be a Secret.
-	dumped = regexp.MustCompile(`(?s)(\{"apiVersion"|\bapiVersion: |\bmap\[|\bnode contents:|\bunable to parse SM or JSON patch from ).*`)
 )
 
 // explain places an error of kustomize in the innermost kustomization that it names.
@@ -35,7 +33,7 @@ func (v *view) explain(dir string, err error) Problem {
 	message = strings.NewReplacer(mount+"/", "", mount, ".").Replace(message)
 	problem := Problem{
 		File: v.source.KustomizationIn(dir), Line: 1,
-		Message: "kustomize: " + strings.TrimSpace(dumped.ReplaceAllString(message, "…")),
+		Message: "kustomize: " + strings.TrimSpace(message),
 		Fix:     "Correct the kustomization of " + path.Clean(dir) + ", or the patches that Flux adds to it.",
 	}
 	if match := unknownField.FindStringSubmatch(message); match != nil && problem.File != "" {

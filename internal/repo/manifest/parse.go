@@ -29,7 +29,10 @@ type Fault struct {
 	Limit bool
 }
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	syntaxError   = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
+)
 
 // Parse returns the root of each document that is not empty. With a fault, it returns those before it.
 func Parse(data []byte) ([]*yaml.Node, *Fault) {
@@ -43,7 +46,7 @@ func Parse(data []byte) ([]*yaml.Node, *Fault) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return roots, nil
 		} else if err != nil {
-			return roots, syntaxFault(err)
+			return roots, syntaxFault(err, data)
 		}
 		if fault := budget.spend(&document, 0, 0); fault != nil {
 			return roots, fault
@@ -54,10 +57,16 @@ func Parse(data []byte) ([]*yaml.Node, *Fault) {
 	}
 }
 
-func syntaxFault(err error) *Fault {
+func syntaxFault(err error, data []byte) *Fault {
 	fault := &Fault{Line: 1, Reason: "not valid YAML: " + syntaxError.ReplaceAllString(err.Error(), "")}
 	if match := syntaxError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		fault.Line, _ = strconv.Atoi(match[1])
+	}
+	// The parser gives the name and no line. The name may be a password that starts with a star.
+	if match := unknownAnchor.FindStringSubmatch(err.Error()); match != nil {
+		before, _, _ := bytes.Cut(data, []byte("*"+match[1]))
+		fault.Line = 1 + bytes.Count(before, []byte("\n"))
+		fault.Reason = "not valid YAML: the alias after * names no anchor above it; if it is a text, quote it"
 	}
 	fault.Limit = strings.Contains(fault.Reason, "exceeded max depth")
 	return fault
