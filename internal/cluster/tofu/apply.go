@@ -67,13 +67,16 @@ func (w *workspace) apply(ctx context.Context, settings config.Settings, planned
 	if err := w.entry.Remember(moduleFact, w.module); err != nil {
 		return nil, err
 	}
+	if err := w.entry.Remember(applyingFact, "true"); err != nil {
+		return nil, err
+	}
 	finish, err := w.keepDuring(ctx)
 	if err != nil {
 		return nil, err
 	}
 	w.progress.Note("Applying it as %s: %s", w.entry.Name, planned.summary())
 	applyErr := w.stream(ctx, "apply", w.planPath())
-	applyErr = errors.Join(applyErr, finish())
+	applyErr = errors.Join(applyErr, w.entry.Remember(applyingFact, ""), finish())
 	// A failed apply has outputs too, and its error may quote them.
 	values, outputErr := w.outputs(context.WithoutCancel(ctx))
 	if err := cmp.Or(applyErr, outputErr); err != nil {

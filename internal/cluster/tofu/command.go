@@ -15,9 +15,9 @@ import (
 
 const program = "tofu"
 
-// These would choose another state, add arguments, log secrets, or lead a provider to a real cluster.
+// These would choose another state or delay it, add arguments, log secrets, or lead a provider to a real cluster.
 var droppedPrefixes = []string{
-	"TF_CLI_ARGS", "TF_WORKSPACE=", "TF_CLOUD_", "TF_LOG", "TF_VAR_bringup_", "KUBE_", "KUBERNETES_", "HELM_KUBE",
+	"TF_CLI_ARGS", "TF_WORKSPACE=", "TF_CLOUD_", "TF_LOG", "TF_STATE_PERSIST_INTERVAL=", "TF_VAR_bringup_", "KUBE_", "KUBERNETES_", "HELM_KUBE",
 }
 
 // command gives every verb the inputs, since a module's source or its encryption may use them.

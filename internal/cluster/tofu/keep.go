@@ -22,7 +22,8 @@ const (
 // keptFiles has the record last, since a sweep takes it as the sign that the others are there.
 var keptFiles = []string{inputsFile, kubeconfigFile, stateFile, recordFile}
 
-// keepInterval bounds how far the bucket lags behind. A remote backend of tofu's own would lag by 20 seconds or more.
+// keepInterval bounds how far the bucket lags behind the disk. tofu writes there when it is interrupted, when it ends,
+// and when a resource is finished 20 seconds or more after the last write.
 const keepInterval = 250 * time.Millisecond
 
 // keep copies the files that have changed to the bucket, if there is one. It does so even for a run that is being cancelled.

@@ -29,6 +29,8 @@ const (
 	newFact = "new"
 	// excludedFact has a line for each address that the apply left out.
 	excludedFact = "excluded"
+	// applyingFact is set while an apply may be making something that the state does not hold yet.
+	applyingFact = "applying"
 	// bucketFact says where a copy of the state is kept.
 	bucketFact = "bucket"
 )
@@ -140,7 +142,12 @@ func (p Provider) deleteFromBucket(ctx context.Context, w *workspace) error {
 	if err := w.restore(ctx); err != nil {
 		return err
 	}
-	return p.delete(ctx, w)
+	err = p.delete(ctx, w)
+	if w.entry.Facts[applyingFact] != "" {
+		err = errors.Join(err, fmt.Errorf("its run was killed during the apply, so what tofu was making then is in no state: "+
+			"look in your cloud for what has the name or the tag %s", w.entry.Name))
+	}
+	return err
 }
 
 func (p Provider) delete(ctx context.Context, w *workspace) error {
