@@ -13,6 +13,10 @@ inputs:
     description: The environment
   provider:
     description: kind, embedded, eks or tofu
+  aws-account:
+    description: For eks, the id of the AWS account that it may use
+  tofu-state:
+    description: For tofu, where a sweep finds the module's state, as s3://BUCKET/PREFIX
   kubernetes-version:
     description: A Kubernetes version, such as 1.36
   tags:

@@ -475,7 +475,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg flags", err))
 				}
 			}
-			return (*Bringup).Preview(&parent, ctx, env, name, source, provider, kubernetesVersion, mirror, flags)
+			var gateway bool
+			if inputArgs["gateway"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["gateway"]), &gateway)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg gateway", err))
+				}
+			}
+			return (*Bringup).Preview(&parent, ctx, env, name, source, provider, kubernetesVersion, mirror, flags, gateway)
 		case "Run":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -818,7 +825,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg sessionToken", err))
 				}
 			}
-			return (*Bringup).WithAws(&parent, region, accessKeyId, secretAccessKey, sessionToken), nil
+			var account string
+			if inputArgs["account"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["account"]), &account)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg account", err))
+				}
+			}
+			return (*Bringup).WithAws(&parent, region, accessKeyId, secretAccessKey, sessionToken, account), nil
 		case "WithSecret":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)

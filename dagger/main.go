@@ -54,14 +54,20 @@ func (m *Bringup) WithSecret(name string, value *dagger.Secret) *Bringup {
 	return m
 }
 
-// WithAws gives the providers eks and tofu a region and credentials.
+// WithAws gives the providers eks and tofu a region and credentials, and eks its account.
 func (m *Bringup) WithAws( //nolint:revive // Dagger spells the function's name from this one.
 	region string,
 	accessKeyID *dagger.Secret,
 	secretAccessKey *dagger.Secret,
 	// +optional
 	sessionToken *dagger.Secret,
+	// The id of the account that eks may use
+	// +optional
+	account string,
 ) *Bringup {
+	if account != "" {
+		m = m.WithVariable("BRINGUP_AWS_ACCOUNT", account)
+	}
 	if sessionToken != nil {
 		m = m.WithSecret("AWS_SESSION_TOKEN", sessionToken)
 	}

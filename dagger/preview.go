@@ -10,7 +10,7 @@ import (
 	"github.com/bringup-dev/bringup/dagger/job"
 )
 
-// Preview keeps an environment running as a service, with the API server on port 6443 and, on kind, the Gateway on 8080. End with up.
+// Preview keeps an environment running as a service, with the API server on port 6443. End with up.
 // +cache="never"
 func (m *Bringup) Preview(
 	ctx context.Context,
@@ -35,10 +35,13 @@ func (m *Bringup) Preview(
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
+	// Also serve the cluster's Gateway on port 8080, to everyone who can reach this machine
+	// +optional
+	gateway bool,
 ) (*dagger.Service, error) {
 	j := job.Job{
 		Command: "preview", Env: env, Name: cmp.Or(name, env), Provider: provider,
-		KubernetesVersion: kubernetesVersion, Mirrors: mirror, Flags: flags,
+		KubernetesVersion: kubernetesVersion, Mirrors: mirror, Flags: flags, Gateway: gateway,
 	}
 	// A service would not say why it ended until it is started.
 	if _, err := m.Graph(ctx, env, source, ""); err != nil {

@@ -17,7 +17,11 @@ on:
         type: boolean
         default: false
       provider:
-        description: kind or embedded
+        description: kind, embedded or eks
+        type: string
+        default: ""
+      aws-account:
+        description: For eks, on a runner that has credentials of its own, the id of the AWS account that it may use
         type: string
         default: ""
       tags:
@@ -109,6 +113,7 @@ jobs:
           kubernetes-version: ${{ matrix.kubernetesVersion }}
           from: ${{ inputs.command == 'gate' && env.BASE || '' }}
           provider: ${{ inputs.provider }}
+          aws-account: ${{ inputs.aws-account }}
           tags: ${{ inputs.tags }}
           flags: ${{ inputs.flags }}
 

@@ -1,4 +1,4 @@
-# Removes the EKS clusters that have expired. It is off until the two variables are set.
+# Removes the EKS clusters that have expired. It is off until the role and the region are set, and then needs the account too.
 name: sweep
 
 on:
@@ -30,3 +30,4 @@ jobs:
         with:
           command: sweep
           provider: eks
+          aws-account: ${{ vars.BRINGUP_AWS_ACCOUNT }}

@@ -35,7 +35,7 @@ func TestAWSCredentialsReachAWSAndNoLogOrReport(t *testing.T) {
 	must(t, err)
 	module := function(s.module(), "withVariable", args{"name": "AWS_ENDPOINT_URL", "value": endpoint})
 	module = function(module, "withAws", args{
-		"region": "eu-west-1", "accessKeyId": s.SetSecret("id", keyID),
+		"region": "eu-west-1", "account": "111122223333", "accessKeyId": s.SetSecret("id", keyID),
 		"secretAccessKey": s.SetSecret("key", key), "sessionToken": s.SetSecret("token", token),
 	})
 

@@ -54,7 +54,9 @@ type Job struct {
 	// Features and FromSource say that FeaturesDir and FromDir are mounted.
 	Features, FromSource      bool
 	Rollback, DryRun, Untuned bool
-	Mirrors, Flags            []string
+	// Gateway brings a preview's Gateway out, which has no login of its own.
+	Gateway        bool
+	Mirrors, Flags []string
 }
 
 // Validate checks what the module itself acts on. bringup checks the rest, and lists the choices.
@@ -62,6 +64,8 @@ func (j Job) Validate() error {
 	switch {
 	case j.From != "" && j.FromSource:
 		return errors.New("give --from or --from-source, not both")
+	case j.Gateway && j.Provider != Kind:
+		return errors.New("only the provider kind runs a Gateway: leave out --gateway")
 	case j.Rollback && j.Command != "gate":
 		return ErrNoFrom
 	case slices.ContainsFunc(j.Flags, func(flag string) bool { return !strings.HasPrefix(flag, "--") || flag == "--" }):
@@ -99,8 +103,8 @@ func CheckName(name string) error {
 // Launched reports whether bringup runs under cmd/launch.
 func (j Job) Launched() bool { return j.Provider == Kind || j.Command == "preview" }
 
-// ServesGateway reports whether the job is a preview whose cluster runs containers.
-func (j Job) ServesGateway() bool { return j.Command == "preview" && j.Provider == Kind }
+// ServesGateway reports whether the job is a preview that was asked to serve its Gateway.
+func (j Job) ServesGateway() bool { return j.Command == "preview" && j.Gateway }
 
 // Args is the command line. The module's own flags follow the user's, so that they win.
 func (j Job) Args() []string {

@@ -36,8 +36,12 @@ func TestArgs(t *testing.T) {
 			Job{Command: "preview", Env: "a", Name: "b", Provider: Embedded},
 			"launch -preview=/previews/b -api-port=6443 bringup preview up --env=a --provider=embedded --name=b --foreground",
 		},
-		"preview": {
+		"a preview keeps its Gateway to itself": {
 			Job{Command: "preview", Env: "a", Name: "b", Provider: Kind},
+			"launch -docker=/var/lib/docker -preview=/previews/b -api-port=6443 bringup preview up --env=a --provider=kind --name=b --foreground",
+		},
+		"unless it is asked for": {
+			Job{Command: "preview", Env: "a", Name: "b", Provider: Kind, Gateway: true},
 			"launch -docker=/var/lib/docker -preview=/previews/b -api-port=6443 -gateway-port=8080 " +
 				"bringup preview up --env=a --provider=kind --name=b --foreground --gateway-port=8080",
 		},
@@ -66,6 +70,7 @@ func TestValidateRefuses(t *testing.T) {
 		"choices are: eks, tofu":                 {Command: "sweep", Provider: Kind},
 		"choices are: kind, embedded":            {Command: "preview", Provider: EKS, Name: "a"},
 		"cannot name a preview":                  {Command: "preview", Provider: Kind, Name: "../a"},
+		"leave out --gateway":                    {Command: "preview", Provider: Embedded, Name: "a", Gateway: true},
 		"not both":                               {Command: "gate", Provider: Kind, From: "main", FromSource: true},
 		"name what to upgrade from":              {Command: "test", Provider: Kind, Rollback: true},
 		"as --name=value":                        {Command: "test", Provider: Kind, Flags: []string{"--only", "x"}},

@@ -30,16 +30,18 @@ const (
 	storeTimeout = 2 * time.Minute
 )
 
-// Between them, these are set by the common CI services and by the Dagger module.
+// Between them, these are set by the common CI services.
 var jobVariables = []string{"CI", "TF_BUILD", "CODEBUILD_BUILD_ID"}
 
 // checkStatePlace refuses to start where the only state could go with the machine.
 func checkStatePlace(place string) error {
 	inJob := slices.ContainsFunc(jobVariables, func(name string) bool { return os.Getenv(name) != "" && os.Getenv(name) != "false" })
+	// The Dagger module sets the second, and its engine prunes cache volumes.
+	thrownAway := os.Getenv("RUNNER_ENVIRONMENT") == "github-hosted" || os.Getenv("DAGGER_RUN") != ""
 	const danger = "a cancelled job would leave the module's cluster billing, and its only state lost: give --tofu-state s3://BUCKET/PREFIX, or set BRINGUP_TOFU_STATE"
 	switch {
-	case (place == "" || place == localState) && os.Getenv("RUNNER_ENVIRONMENT") == "github-hosted":
-		return config.Usagef("on a runner of GitHub's, %s", danger)
+	case (place == "" || place == localState) && thrownAway:
+		return config.Usagef("this disk is thrown away, so %s", danger)
 	case place == "" && inJob:
 		return config.Usagef("%s. On a runner that keeps its disk and is swept, give --tofu-state %s", danger, localState)
 	}

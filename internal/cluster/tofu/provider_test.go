@@ -46,18 +46,18 @@ func TestAFileOfVariablesCannotLeaveTheRepository(t *testing.T) {
 
 func TestAJobDoesNotStartWithItsOnlyStateOnTheRunner(t *testing.T) {
 	withProgram(t, program)
-	for _, c := range []struct{ ci, runner, place, want string }{
-		{"", "", "", "<nil>"},
-		{"true", "", "", "give --tofu-state s3://BUCKET/PREFIX"},
-		{"true", "self-hosted", "local", "<nil>"},
-		{"true", "github-hosted", "local", "on a runner of GitHub's"},
-		{"true", "", "/mnt/state", "neither s3://BUCKET/PREFIX nor local"},
+	for _, c := range []struct{ variable, value, place, want string }{
+		{"CI", "", "", "<nil>"},
+		{"CI", "true", "", "give --tofu-state s3://BUCKET/PREFIX"},
+		{"CI", "true", "local", "<nil>"},
+		{"CI", "true", "/mnt/state", "neither s3://BUCKET/PREFIX nor local"},
+		{"RUNNER_ENVIRONMENT", "github-hosted", "local", "this disk is thrown away"},
+		{"DAGGER_RUN", "1", "", "this disk is thrown away"},
 	} {
-		for _, name := range jobVariables {
+		for _, name := range append(slices.Clone(jobVariables), "RUNNER_ENVIRONMENT", "DAGGER_RUN") {
 			t.Setenv(name, "")
 		}
-		t.Setenv("CI", c.ci)
-		t.Setenv("RUNNER_ENVIRONMENT", c.runner)
+		t.Setenv(c.variable, c.value)
 		tr := newTrial(t, clustertest.Files(t, map[string]string{"bringup.yaml": "tofu: {module: .}", "main.tf": ""}))
 		tr.spec.Settings.Cloud.TofuState = c.place
 		_, err := quick.Preflight(t.Context(), tr.spec)
