@@ -21,9 +21,7 @@ func TestANetworkThatAProviderCannotMakeIsRefused(t *testing.T) {
 func TestARepositoryWithACNIIsToldOfTheSetting(t *testing.T) {
 	dir := fixturetest.Copy(t, "fixtures/own-cni")
 	fixturetest.Write(t, dir, "bringup.yaml", "")
-	fixturetest.Bringup(t, "test", dir, "--env", "production").WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: "second-cni", Object: "DaemonSet/kube-system/pod-network", Says: []string{"cni/daemonset.yaml:1", "cni: none"},
-	})
+	fixturetest.Bringup(t, "test", dir, "--env", "production").WantCode(3).WantOutput("second-cni", "cni/daemonset.yaml:1", "cni: none")
 }
 
 func TestACommitOfADrillReachesOnlyTheCluster(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -21,10 +22,13 @@ import (
 // apis finds the objects whose kind or version the cluster will not serve.
 func (c *checker) apis() {
 	for o := range c.applied {
-		switch kind, crd := o.GroupVersionKind(), c.Definition(o.ID.GroupKind()); {
+		kind, crd := o.GroupVersionKind(), c.Definition(o.ID.GroupKind())
+		switch api, isFlux := flux.APIOf(kind); {
 		case repo.Unresolved(kind.String()):
 		case crd != nil:
 			c.customAPI(o, crd)
+		case isFlux:
+			c.fluxAPI(o, api)
 		case repo.IsBuiltIn(kind.Group) && shape.RemovedIn(kind) > 0:
 			c.retiringAPI(o, shape.RemovedIn(kind))
 		case shape.Type(kind) == nil && len(shape.Kinds(kind.Group)) > 0:
@@ -65,7 +69,7 @@ func (c *checker) retiringAPI(o *repo.Object, removed int) {
 func (c *checker) unknownAPI(o *repo.Object, kind schema.GroupVersionKind) {
 	server, fix := "Kubernetes "+c.kubernetes(), "Correct the kind."+spelling.Hint(kind.Kind, shape.Kinds(kind.Group))
 	if repo.IsFlux(kind.Group) {
-		server = "Flux " + pins.Flux
+		server = "Flux " + c.Flux.Release.String()
 	}
 	if homes := shape.Homes(kind.Kind); len(homes) > 0 {
 		fix = "Move to " + strings.Join(homes, " or ") + "."
@@ -92,11 +96,9 @@ func (c *checker) otherRelease(group string) string {
 		}
 		return ""
 	}
-	if c.Bootstrap.Instance != nil {
-		asked := object.String(c.Bootstrap.Instance.Object, "spec", "distribution", "version")
-		if minor(asked) != 0 && minor(asked) != minor(pins.Flux) {
-			return fmt.Sprintf("going by Flux %s; the FluxInstance asks for %s, which may differ", pins.Flux, asked)
-		}
+	// An older Flux has no field that the same API version lacks today.
+	if c.Flux.Release > flux.Newest {
+		return fmt.Sprintf("going by Flux %s; the repository pins %s, which may differ", pins.Flux, c.Flux.Version)
 	}
 	return ""
 }

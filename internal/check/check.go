@@ -37,9 +37,9 @@ var rules = []func(*checker){
 	(*checker).unsubstituted,
 	(*checker).scripts,
 	(*checker).apis,
+	(*checker).fluxUpgrades,
 	(*checker).schemas,
 	(*checker).namespaces,
-	(*checker).secondCNI,
 }
 
 func newChecker(r *repo.Repository, settings config.Settings) *checker {
@@ -107,5 +107,7 @@ func (c *checker) warn(f report.Finding) {
 }
 
 func (c *checker) skip(what, why string) {
-	c.notChecked = append(c.notChecked, report.NotChecked{What: what, Why: why})
+	if skipped := (report.NotChecked{What: what, Why: why}); !slices.Contains(c.notChecked, skipped) {
+		c.notChecked = append(c.notChecked, skipped)
+	}
 }

@@ -57,12 +57,22 @@ func safelyShared(copies []owned) string {
 	if len(writers) < 2 {
 		return "its annotations keep them from overwriting each other"
 	}
-	if !slices.ContainsFunc(writers, func(o owned) bool {
-		return policy(o.Object, "prune") != "disabled" || !reflect.DeepEqual(o.Object.Object, writers[0].Object.Object)
-	}) {
-		return "the copies are equal, and pruning is disabled"
+	if !slices.ContainsFunc(writers, func(o owned) bool { return !equalCopies(o, writers[0]) }) {
+		return "the copies are equal, so they only take it from each other, but removing either may prune it"
 	}
 	return ""
+}
+
+// equalCopies reports whether two units write an object in the same way.
+func equalCopies(a, b owned) bool {
+	added := func(o owned) map[string]any { return object.Map(o.unit.Object.Object, "spec", "commonMetadata") }
+	// The API server ignores the namespace that kustomize gives a cluster-wide object.
+	written := func(o owned) map[string]any {
+		copied := o.DeepCopy()
+		copied.SetNamespace("")
+		return copied.Object
+	}
+	return reflect.DeepEqual(written(a), written(b)) && (added(a) == nil || added(b) == nil || reflect.DeepEqual(added(a), added(b)))
 }
 
 // policy reads one of the labels or annotations by which an object steers Flux.

@@ -26,6 +26,9 @@ func Report(r *repo.Repository, settings config.Settings) *report.Report {
 
 // Vacuous says why an environment can have no verdict, or returns "".
 func Vacuous(r *repo.Repository) string {
+	if len(r.Unread) > 0 {
+		return "some of the repository's own files were not read:\n" + strings.Join(r.Unread, "\n")
+	}
 	if r.Empty() {
 		return "nothing was checked: the environment " + r.Env + " holds no object"
 	}

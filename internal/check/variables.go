@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -27,8 +28,15 @@ func (c *checker) variables() {
 		for _, from := range u.PostBuild.Absent {
 			// An optional source that nothing makes is simply not there on a new cluster.
 			if !from.Optional || len(u.PostBuild.Undefined) > 0 {
-				absent[from.ID], unknown = append(absent[from.ID], u), true
+				// A Secret that is copied into each namespace is one thing to mend.
+				id := object.ID{Kind: from.ID.Kind, Name: from.ID.Name}
+				absent[id], unknown = append(absent[id], u), true
 			}
+		}
+		// With no value in the settings, nothing says which variables the fleet gives its components.
+		if fromFleet := c.Wrapped && u.File == "" && len(c.settings.StandIns.Variables) == 0; fromFleet && len(u.PostBuild.Undefined) > 0 {
+			c.skip("the variables "+report.Some(fleetVariables(c.Repository), 20), "a fleet repository gives them; bringup init lists them for a test")
+			continue
 		}
 		for _, use := range u.PostBuild.Undefined {
 			if !unknown || !identifier.MatchString(use.Name) {
@@ -49,20 +57,28 @@ func (c *checker) undefined(u *repo.Unit, use repo.VariableUse) {
 		fix = "Give it a value under standIns.variables in " + config.FileName + "."
 	}
 	fix += spelling.Hint(use.Name, slices.Collect(maps.Keys(u.PostBuild.Defined))) + " " + repo.EscapeFix
-	f := use.Object.Finding(rule.UndefinedVariable, "${"+use.Name+"} has no value. Flux fails on that from 2.9, and leaves a blank before", fix)
+	f := use.Object.Finding(rule.UndefinedVariable, "${"+use.Name+"} has no value, and Flux fails on that", fix)
 	if !identifier.MatchString(use.Name) {
 		f.Rule, f.Message, f.Fix = rule.MangledVariable, "Flux takes ${"+use.Name+"} for a variable, which can never have a value", repo.EscapeFix
+	}
+	if c.Flux.Lenient {
+		f.Severity = report.SeverityWarning
+		f.Message = fmt.Sprintf("${%s} has no value, so Flux leaves a blank there; with strict substitution, the default from %s on, it fails", use.Name, flux.StrictSince)
 	}
 	f.Line = use.Object.LineOfVariable(use.Name)
 	c.add(f)
 }
 
 // absent reports a source of values once, for all the units that read it.
-func (c *checker) absent(id object.ID, units []*repo.Unit) {
+func (c *checker) absent(name object.ID, units []*repo.Unit) {
 	u := units[0]
-	from := u.PostBuild.Absent[slices.IndexFunc(u.PostBuild.Absent, func(from repo.VariableSource) bool { return from.ID == id })]
-	names := map[string]bool{}
+	from := u.PostBuild.Absent[slices.IndexFunc(u.PostBuild.Absent, func(from repo.VariableSource) bool {
+		return from.ID.Kind == name.Kind && from.ID.Name == name.Name
+	})]
+	id := from.ID
+	names, namespaces := map[string]bool{}, map[string]bool{}
 	for _, reader := range units {
+		namespaces[reader.ID.Namespace] = true
 		for _, use := range reader.PostBuild.Undefined {
 			names[use.Name] = true
 		}
@@ -82,6 +98,9 @@ func (c *checker) absent(id object.ID, units []*repo.Unit) {
 	}
 	if len(units) > 1 {
 		message += fmt.Sprintf("; %d units read it", len(units))
+	}
+	if len(namespaces) > 1 {
+		message += fmt.Sprintf(", in %d namespaces", len(namespaces))
 	}
 	if len(names) > 0 {
 		message += ". These have no value without it: " + report.Some(slices.Sorted(maps.Keys(names)), 20)

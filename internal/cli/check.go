@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/check"
-	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/progress"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
@@ -29,8 +28,12 @@ What cannot be known offline is a warning, or is listed as not checked.`,
 	flags.register(cmd, "the `name` of the environment (default: every one)")
 	output := outputFlag(cmd, "text", "json", "sarif")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		dir, out := folderArgument(args), cmd.OutOrStdout()
-		result, err := checkEnvironments(cmd, dir, flags)
+		out := cmd.OutOrStdout()
+		selected, err := flags.open(cmd, args)
+		if err != nil {
+			return err
+		}
+		result, err := checkEnvironments(cmd, selected)
 		if err != nil {
 			return err
 		}
@@ -38,7 +41,7 @@ What cannot be known offline is a warning, or is listed as not checked.`,
 		case "json":
 			err = report.WriteJSON(out, result)
 		case "sarif":
-			err = report.WriteSARIF(out, result, version(), snapshot.Prefix(cmd.Context(), dir))
+			err = report.WriteSARIF(out, result, version(), snapshot.Prefix(cmd.Context(), selected.Dir))
 		default:
 			err = report.WriteSummary(out, result, progress.Color(out))
 		}
@@ -50,23 +53,15 @@ What cannot be known offline is a warning, or is listed as not checked.`,
 	return cmd
 }
 
-func checkEnvironments(cmd *cobra.Command, dir string, flags reading) (*report.Report, error) {
-	file, err := config.Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	environments, err := flags.environments(dir, file)
-	if err != nil {
-		return nil, err
-	}
+func checkEnvironments(cmd *cobra.Command, s selection) (*report.Report, error) {
 	var results []*report.Report
-	for _, env := range environments {
-		settings := file.For(env)
-		r, err := flags.load(cmd.Context(), dir, env, settings)
+	for _, env := range s.environments {
+		settings := s.file.For(env)
+		r, err := s.load(cmd.Context(), env)
 		if err != nil {
 			return nil, err
 		}
-		suite, err := scenario.Load(scenario.Options{Dir: dir, Features: settings.Features})
+		suite, err := scenario.Load(scenario.Options{Dir: s.Dir, Features: settings.Features})
 		if err != nil {
 			return nil, err
 		}

@@ -13,7 +13,7 @@ func newGate() *cobra.Command {
 	var flags running
 	var options gate.Options
 	cmd := &cobra.Command{
-		Use:   "gate [DIR] --env NAME --from GITREF|DIR",
+		Use:   "gate [DIR] [--env NAME] --from GITREF|DIR",
 		Short: "Rehearse the upgrade from an older revision to the working tree",
 		Long: `Give a verdict on a change:
 
@@ -30,7 +30,7 @@ func newGate() *cobra.Command {
 			if options.From == "" {
 				return config.Usagef("--from needs the revision that is deployed now: a Git ref such as main, or a folder")
 			}
-			if options.Options, err = flags.options(args); err != nil {
+			if options.Options, err = flags.start(cmd, args); err != nil {
 				return err
 			}
 			return flags.reports.present(cmd, func(progress run.Progress) (*report.Report, error) {

@@ -29,20 +29,16 @@ names the unit on standard error, and exits 1.`,
 	flags.register(cmd, "the `name` of the environment, if there are several")
 	output := outputFlag(cmd, "text", "mermaid", "dot", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		dir := folderArgument(args)
-		file, err := config.Load(dir)
+		selected, err := flags.open(cmd, args)
 		if err != nil {
 			return err
 		}
-		environments, err := flags.environments(dir, file)
-		if err != nil {
-			return err
-		}
+		environments := selected.environments
 		if len(environments) > 1 {
 			return config.Usagef("name an environment with --env. The choices are: %s", strings.Join(environments, ", "))
 		}
-		settings := file.For(environments[0])
-		r, err := flags.load(cmd.Context(), dir, environments[0], settings)
+		settings := selected.file.For(environments[0])
+		r, err := selected.load(cmd.Context(), environments[0])
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/starter"
 )
 
@@ -25,8 +26,8 @@ ConfigMap, Secret and variable that no manifest creates. Replace each placeholde
 It never overwrites a file.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := folderArgument(args)
-			text, err := starter.Settings(cmd.Context(), dir, entry)
+			start := climb(cmd, repo.Start{Dir: folderArgument(args), Path: entry})
+			text, err := starter.Settings(cmd.Context(), start.Dir, start.Path)
 			if err != nil {
 				return err
 			}
@@ -34,7 +35,7 @@ It never overwrites a file.`,
 				_, err := cmd.OutOrStdout().Write(text)
 				return err
 			}
-			name := filepath.Join(dir, config.FileName)
+			name := filepath.Join(start.Dir, config.FileName)
 			if err := createSettings(name, text); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/matrix"
 	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 func newMatrix() *cobra.Command {
@@ -22,7 +23,7 @@ each goes to standard error. The list may then be empty.`,
 		Example: "  bringup matrix --since origin/main",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			m, err := matrix.Of(cmd.Context(), folderArgument(args), since, cmd.ErrOrStderr())
+			m, err := matrix.Of(cmd.Context(), climb(cmd, repo.Start{Dir: folderArgument(args)}).Dir, since, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

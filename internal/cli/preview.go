@@ -41,7 +41,7 @@ func newPreviewUp() *cobra.Command {
 	var flags running
 	var order preview.Order
 	cmd := &cobra.Command{
-		Use:   "up [DIR] --env NAME",
+		Use:   "up [DIR] [--env NAME]",
 		Short: "Bring an environment up, and leave it running",
 		Long: `Bring the working tree up as 'bringup test' does, without the scenarios, and leave the cluster running,
 even if a unit fails. If the preview is up already, sync it.
@@ -60,7 +60,7 @@ Standard output gets one line, which points kubectl at the cluster.`,
 			case order.GatewayPort < 0 || order.GatewayPort > 65535:
 				return config.Usagef("--gateway-port must be a port from 1 to 65535")
 			}
-			if order.Options, err = flags.options(args); err != nil {
+			if order.Options, err = flags.start(cmd, args); err != nil {
 				return err
 			}
 			return previewUp(cmd, &flags.reports, order)

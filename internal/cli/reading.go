@@ -25,18 +25,34 @@ func (r *reading) register(cmd *cobra.Command, envUsage string) {
 	cmd.Flags().StringSliceVar(&r.only, "only", nil, "keep only this `component` or unit, and what it needs")
 }
 
-// environments lists what the flags select: one environment, or else all.
-func (r *reading) environments(dir string, file *config.File) ([]string, error) {
-	if r.env != "" || r.path != "" {
-		return []string{r.env}, nil
-	}
-	return repo.Environments(dir, file)
+// selection is what the flags and the folder argument point at.
+type selection struct {
+	repo.Start
+	file *config.File
+	// environments holds the one that the flags name, or else all.
+	environments []string
+	workspace    *repo.Workspace
+	only         []string
 }
 
-func (r *reading) load(ctx context.Context, dir, env string, settings config.Settings) (*repo.Repository, error) {
+func (r *reading) open(cmd *cobra.Command, args []string) (s selection, err error) {
 	// Kustomize makes much garbage and keeps little, and the process is about to end.
 	debug.SetGCPercent(400)
-	return repo.Load(ctx, repo.Options{Dir: dir, Env: env, Path: r.path, Only: r.only, Settings: settings})
+	s = selection{Start: climb(cmd, repo.Start{Dir: folderArgument(args), Env: r.env, Path: r.path}), only: r.only}
+	if s.file, err = config.Load(s.Dir); err != nil {
+		return s, err
+	}
+	if s.workspace, err = repo.Open(cmd.Context(), repo.Options{Dir: s.Dir}); err != nil {
+		return s, err
+	}
+	if s.environments = []string{s.Env}; s.Env == "" && s.Path == "" {
+		s.environments, err = s.workspace.Environments(s.file)
+	}
+	return s, err
+}
+
+func (s selection) load(ctx context.Context, env string) (*repo.Repository, error) {
+	return s.workspace.Load(ctx, repo.Options{Dir: s.Dir, Env: env, Path: s.Path, Only: s.only, Settings: s.file.For(env)})
 }
 
 // outputFormat is the value of --output.

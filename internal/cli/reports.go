@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -39,7 +40,29 @@ func (f *reportFolder) files(dir string) []string {
 	return paths
 }
 
-// prepare fails before a run whose reports could not be kept. A folder that it makes stays out of Git.
+// probe fails if the reports could not be kept. It leaves nothing behind.
+func (f *reportFolder) probe() error {
+	// A link that a branch commits must not choose where files are written and removed.
+	for dir := defaultReportFolder; f.given == "" && dir != "."; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return config.Usagef("%s is a symlink; name the report folder with --report-dir", dir)
+		}
+	}
+	dir, err := f.path()
+	if err != nil {
+		return err
+	}
+	for _, missing := os.Stat(dir); errors.Is(missing, fs.ErrNotExist); _, missing = os.Stat(dir) {
+		dir = filepath.Dir(dir)
+	}
+	trial, err := os.CreateTemp(dir, ".bringup-")
+	if err != nil {
+		return config.Usagef("cannot write the reports; choose another folder with --report-dir: %w", err)
+	}
+	return errors.Join(trial.Close(), os.Remove(trial.Name()))
+}
+
+// prepare makes the folder. One that it makes stays out of Git.
 func (f *reportFolder) prepare() error {
 	dir, err := f.path()
 	if _, statErr := os.Stat(dir); err == nil && statErr != nil {
@@ -55,6 +78,9 @@ func (f *reportFolder) prepare() error {
 
 // present runs a command with live progress, and prints and stores its report.
 func (f *reportFolder) present(cmd *cobra.Command, command func(run.Progress) (*report.Report, error)) error {
+	if err := f.probe(); err != nil {
+		return err
+	}
 	dir, err := f.path()
 	if err != nil {
 		return err
@@ -63,11 +89,6 @@ func (f *reportFolder) present(cmd *cobra.Command, command func(run.Progress) (*
 	stale := false
 	for _, path := range f.files(dir) {
 		stale = os.Remove(path) == nil || stale
-	}
-	if f.given != "" {
-		if err := f.prepare(); err != nil {
-			return err
-		}
 	}
 	display := progress.New(cmd.ErrOrStderr())
 	result, usage := command(display)

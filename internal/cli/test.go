@@ -13,7 +13,7 @@ func newTest() *cobra.Command {
 	var keep bool
 	var previewed string
 	cmd := &cobra.Command{
-		Use:   "test [DIR] --env NAME",
+		Use:   "test [DIR] [--env NAME]",
 		Short: "Bring an environment up in a new cluster, and prove its order",
 		Long: `Test the working tree, with its uncommitted edits and without what Git ignores:
 
@@ -30,7 +30,7 @@ func newTest() *cobra.Command {
 			if cmd.Flags().Changed("preview") {
 				return testPreview(cmd, previewed, &flags, args)
 			}
-			options, err := flags.options(args)
+			options, err := flags.start(cmd, args)
 			if err != nil {
 				return err
 			}

@@ -50,6 +50,9 @@ func (g *gate) run(ctx context.Context) (err error) {
 		g.record.Findings, g.record.StandIns = nil, nil
 		return nil
 	}
+	if g.record.Error != "" {
+		return nil
+	}
 	if !g.new.Broken() {
 		err := run.With(ctx, g.record, g.new, run.Lease{}, func(session *run.Session) error { return g.installFresh(ctx, session) })
 		if err != nil {

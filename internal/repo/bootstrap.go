@@ -1,33 +1,36 @@
 package repo
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 const (
 	fluxSystem = "flux-system"
-	// suppliedURL never resolves; admission points the source at the working tree.
+	// suppliedURL never resolves; the source is pointed at the working tree.
 	suppliedURL = "bringup.invalid/repository"
 )
 
+// entryInSource returns the entry as the root's spec.path gives it.
+func (r *reader) entryInSource() string { return r.entry.Root.InSource(r.entry.Path) }
+
 // bootstrap works out what starts the reconciliation. Deeper holds the objects that an earlier pass found.
 func (r *reader) bootstrap(deeper []*Object) {
-	content := r.folders["."].view(nil)
-	declared := slices.Concat(content.objects(content.Plain(r.entry)), deeper)
-	r.Bootstrap.Instance = cmp.Or(first(declared, func(o *Object) bool { return o.ID.Is(object.FluxInstance) }), r.unlistedInstance(content))
+	content := r.home.view(nil)
+	declared := slices.Concat(content.objects(content.Plain(r.entryInSource())), deeper)
+	byHand := r.declaration()
 	r.Bootstrap.Namespace = fluxSystem
+	if r.Bootstrap.Instance = first(declared, isInstance); r.Bootstrap.Instance == nil {
+		r.Bootstrap.Instance, r.provisional = r.declaredInstance(byHand), true
+	}
 
 	var instance *Unit
 	var root *Object
@@ -42,18 +45,29 @@ func (r *reader) bootstrap(deeper []*Object) {
 		}
 	}
 	if root == nil {
-		r.rootSource, root = r.classicSync(declared)
+		r.rootSource, root = r.classicSync(slices.Concat(declared, byHand))
 		r.Bootstrap.Namespace, r.Bootstrap.Sync = root.ID.Namespace, []*Object{r.rootSource, root}
 	}
 	r.index(r.rootSource)
 	r.index(root)
 	r.root = r.addUnit(root, instance)
-	if synced := build.Clean(object.String(root.Object, "spec", "path")); synced != r.entry {
-		f := root.Finding(rule.EntryMismatch, fmt.Sprintf("the environment %s starts in %s, but its root syncs %s", r.Env, r.entry, synced),
+	if synced := PathOf(r.root); synced != r.entryInSource() {
+		f := root.Finding(rule.EntryMismatch, fmt.Sprintf("the environment %s starts in %s, but its root syncs %s", r.Env, r.entry.Path, synced),
 			"Correct the path, unless that is meant. bringup reads what Flux would sync.", "spec", "path")
 		f.Severity = report.SeverityWarning
 		r.Findings = append(r.Findings, f)
 	}
+}
+
+// declaration returns the objects of the files that declare the entry, which no unit may apply.
+func (r *reader) declaration() []*Object {
+	whole := r.folders["."].whole
+	var objects []*Object
+	for _, file := range r.entry.Declaration {
+		r.noteInputs(whole, whole.At(file))
+		objects = append(objects, whole.objects(whole.Plain(file))...)
+	}
+	return objects
 }
 
 func first(objects []*Object, wanted func(*Object) bool) *Object {
@@ -63,81 +77,89 @@ func first(objects []*Object, wanted func(*Object) bool) *Object {
 	return nil
 }
 
-// unlistedInstance finds a FluxInstance that lies in the entry path and is only ever applied by hand.
-func (r *reader) unlistedInstance(content *source) *Object {
-	for _, f := range content.Under(r.entry) {
-		if build.IsYAML(f.Path) && bytes.Contains(f.Data, []byte(object.FluxInstance.Kind)) && r.entry != "." {
-			if o := first(content.objects(content.Plain(f.Path)), func(o *Object) bool { return o.ID.Is(object.FluxInstance) }); o != nil {
-				r.noteInputs(content, content.At(f.Path))
-				return o
-			}
-		}
-	}
-	return nil
-}
-
-// syncOf returns the source and Kustomization that the operator makes of spec.sync.
-func (r *reader) syncOf(instance *Object) (source, root *Object) {
-	sync := object.Map(instance.Object, "spec", "sync")
-	kind := schema.GroupKind{Group: object.SourceGroup, Kind: object.String(sync, "kind")}
-	name, dir := cmp.Or(object.String(sync, "name"), r.Bootstrap.Namespace), object.String(sync, "path")
-	if Unresolved(dir) {
-		dir = r.entry
-	}
-	refKey := "name"
-	if kind == object.OCIRepository {
-		refKey = "tag"
-	}
-	source = supply(kind, r.Bootstrap.Namespace, name, map[string]any{"spec": map[string]any{
-		"interval": "1m", "url": object.String(sync, "url"), "ref": map[string]any{refKey: object.String(sync, "ref")}}})
-	root = suppliedKustomization(name, dir, source.ID)
-
-	// Only the patches that can reach these two matter; one that names a controller would find no target here.
-	var patches []any
-	for _, patch := range object.Maps(instance.Object, "spec", "kustomize", "patches") {
-		if text := object.String(patch, "patch"); patch["target"] != nil || strings.Contains(text, ".toolkit.fluxcd.io/v1") {
-			patches = append(patches, patch)
-		}
-	}
-	if result := build.Patch([]map[string]any{source.Object, root.Object}, patches); len(result.Objects) == 2 {
-		for _, o := range r.folders["."].whole.objects(result) {
-			if o.ID.Is(object.Kustomization) {
-				root = o
-			} else {
-				source = o
-			}
-		}
-	}
-	for _, o := range []*Object{source, root} {
-		o.File, o.Line, o.document = instance.File, instance.LineOf("spec", "sync"), nil
-	}
-	return source, root
-}
-
 // classicSync returns the declared root source and Kustomization, and supplies whichever is missing.
 func (r *reader) classicSync(declared []*Object) (source, root *Object) {
-	root = first(declared, func(o *Object) bool {
-		syncsEntry := build.Clean(object.String(o.Object, "spec", "path")) == r.entry && o.ID.Name == sourceOf(o).Name
-		return o.ID.Is(object.Kustomization) && o.File != "" && o.ID.Namespace != "" && sourceOf(o).Is(object.GitRepository, object.OCIRepository) &&
-			(syncsEntry || o.ID.Name == fluxSystem && o.ID.Namespace == r.Bootstrap.Namespace)
-	})
-	id := object.New(object.GitRepository, r.Bootstrap.Namespace, fluxSystem)
-	refersTo := func(id object.ID) bool {
-		return first(declared, func(o *Object) bool { return sourceOf(o) == id }) != nil
-	}
-	if oci := object.New(object.OCIRepository, id.Namespace, id.Name); refersTo(oci) && !refersTo(id) {
-		id = oci
-	}
+	root = r.declaredRoot(declared)
+	var id object.ID
 	if root != nil {
 		id = sourceOf(root)
 	} else {
-		root = suppliedKustomization(fluxSystem, "./"+r.entry, id)
-		r.standIn(fmt.Sprintf("%s is supplied, and syncs %s", root.ID, r.entry), "the repository leaves it to the bootstrap")
+		id = r.likelySource(declared)
+		name := fluxSystem
+		if first(declared, func(o *Object) bool { return o.ID == object.New(object.Kustomization, id.Namespace, name) }) != nil {
+			name = "bringup-root"
+		}
+		root = suppliedKustomization(name, "./"+r.entryInSource(), id)
+		r.standIn(fmt.Sprintf("%s is supplied, and syncs %s", root.ID, r.entry.Path), "the repository leaves it to the bootstrap")
 	}
 	if source = first(declared, func(o *Object) bool { return o.ID == id }); source == nil {
 		source = r.suppliedSource(id)
 	}
 	return source, root
+}
+
+// declaredRoot returns the Kustomization that syncs the entry from this repository, whatever its name, or nil.
+func (r *reader) declaredRoot(declared []*Object) *Object {
+	var best *Object
+	top := 0
+	for _, o := range declared {
+		id := sourceOf(o)
+		if !o.ID.Is(object.Kustomization) || o.File == "" || o.ID.Namespace == "" || !id.Is(object.GitRepository, object.OCIRepository, object.Bucket) ||
+			suspended(o) || object.Map(o.Object, "spec", "kubeConfig") != nil {
+			continue
+		}
+		dir := build.Clean(object.String(o.Object, "spec", "path"))
+		usual := o.ID.Name == fluxSystem && o.ID.Namespace == r.Bootstrap.Namespace
+		// A private twin of the repository may have the same paths, so the signs of being the root add up.
+		score := count(usual, usual, o.ID.Name == id.Name, slices.Contains(r.entry.Declaration, o.File),
+			r.isOrigin(first(declared, func(source *Object) bool { return source.ID == id })))
+		switch {
+		case dir == r.entryInSource() && (dir != "." || score > 0):
+			score += 10
+		case !usual || id.Name != fluxSystem && !Unresolved(dir):
+			continue
+		}
+		if score > top {
+			best, top = o, score
+		}
+	}
+	return best
+}
+
+func count(signs ...bool) int {
+	return len(slices.DeleteFunc(signs, func(sign bool) bool { return !sign }))
+}
+
+// isOrigin reports whether a source, which may be nil, has the URL of the checkout.
+func (r *reader) isOrigin(source *Object) bool {
+	return source != nil && r.isRemote(object.String(source.Object, "spec", "url"))
+}
+
+// likelySource names the source that the bootstrap must have made, going by what the entry's Kustomizations read.
+func (r *reader) likelySource(declared []*Object) object.ID {
+	usual := object.New(object.GitRepository, r.Bootstrap.Namespace, fluxSystem)
+	// fits counts, for each source, the Kustomizations whose paths are folders of this repository.
+	fits := map[object.ID]int{}
+	for _, o := range declared {
+		id, dir := sourceOf(o), build.Clean(object.String(o.Object, "spec", "path"))
+		if id == usual {
+			return usual
+		}
+		if o.ID.Is(object.Kustomization) && id.Is(object.GitRepository, object.OCIRepository) && dir != "." && r.home.whole.IsDir(dir) {
+			fits[id]++
+		}
+	}
+	if oci := object.New(object.OCIRepository, usual.Namespace, usual.Name); first(declared, func(o *Object) bool { return sourceOf(o) == oci }) != nil {
+		return oci
+	}
+	best := usual
+	for _, id := range slices.SortedFunc(maps.Keys(fits), object.Compare) {
+		// A name that is nearly the usual one is a typing error.
+		if fits[id] > fits[best] && id.Namespace != "" && spelling.Hint(id.Name, []string{fluxSystem}) == "" {
+			best = id
+		}
+	}
+	return best
 }
 
 func (r *reader) suppliedSource(id object.ID) *Object {
@@ -154,13 +176,32 @@ func suppliedKustomization(name, dir string, source object.ID) *Object {
 		"interval": "10m", "path": dir, "prune": true, "sourceRef": map[string]any{"kind": source.Kind, "name": source.Name}}})
 }
 
-// missedBootstrap reports whether a unit applies a FluxInstance, or a part of the root, that the pass did without.
-func (r *reader) missedBootstrap() bool {
+// missedBootstrap returns all objects if a unit makes a FluxInstance, or a part of the root, that the pass did without.
+func (r *reader) missedBootstrap() []*Object {
 	if r.Wrapped {
-		return false
+		return nil
 	}
-	return r.Bootstrap.Instance == nil && slices.ContainsFunc(r.Units, func(u *Unit) bool { return u.ID.Is(object.FluxInstance) }) ||
-		slices.ContainsFunc(r.Bootstrap.Sync, func(o *Object) bool { return o.File == "" && r.owners[o.ID] != nil })
+	var applied []*Object
+	for _, u := range r.Units {
+		if !u.ID.Is(object.FluxInstance) {
+			applied = append(applied, u.Objects...)
+		}
+	}
+	if release := r.releaseOf(instanceChart); release != nil {
+		applied = append(applied, r.instanceOf(release))
+	}
+	supplied := func(o *Object) bool { return o.File == "" && r.owners[o.ID] != nil }
+	if r.provisional && first(applied, isInstance) != nil || slices.ContainsFunc(r.Bootstrap.Sync, supplied) || r.appliesOwnRoot() {
+		return applied
+	}
+	return nil
+}
+
+// appliesOwnRoot reports whether a unit further down syncs the entry, for which the pass supplied a root.
+func (r *reader) appliesOwnRoot() bool {
+	return r.root.File == "" && slices.ContainsFunc(r.Units, func(u *Unit) bool {
+		return u != r.root && u.content != nil && u.content.folder == r.home && PathOf(u) == r.entryInSource()
+	})
 }
 
 // completeBootstrap fills in what only the whole repository tells.
@@ -171,34 +212,18 @@ func (r *reader) completeBootstrap() {
 			o.Unstructured = r.objects[o.ID].Unstructured // As built: patched and substituted.
 		}
 	}
-	all := r.Objects()
 	isPartOfFlux := func(o *Object) bool {
 		return object.String(o.Object, "metadata", "labels", "app.kubernetes.io/part-of") == "flux"
 	}
-	if controller := first(all, func(o *Object) bool { return o.ID.Is(object.Deployment) && o.ID.Name == "kustomize-controller" }); controller != nil && r.owners[controller.ID] != nil {
+	if controller := first(r.Objects(), isKustomizeController); controller != nil && r.owners[controller.ID] != nil {
 		b.Components = slices.DeleteFunc(slices.Clone(r.owners[controller.ID].Objects), func(o *Object) bool {
 			return o.File != controller.File && !isPartOfFlux(o) || IsFlux(o.ID.Group) || !IsBuiltIn(o.ID.Group)
 		})
 	}
-	if b.Instance == nil {
-		b.Instance = first(all, func(o *Object) bool { return o.ID.Is(object.FluxInstance) })
-	}
-	if b.Instance == nil && first(all, func(o *Object) bool { return o.ID.Group == object.OperatorGroup }) != nil {
-		b.Instance = suppliedInstance(b.Namespace, first(all, func(o *Object) bool { return o.ID.Group == object.ImageGroup }) != nil)
-		r.index(b.Instance)
-		r.standIn(b.Instance.ID.String()+" is supplied", "the repository uses the Flux Operator's kinds and declares no FluxInstance")
-	}
-	if b.Instance != nil && r.units[b.Instance.ID] == nil {
-		r.units[b.Instance.ID] = &Unit{Object: b.Instance}
-		r.Units = slices.Insert(r.Units, 0, r.units[b.Instance.ID])
-	}
+	r.completeInstance()
+	r.Flux = r.pin()
 }
 
-func suppliedInstance(namespace string, withImages bool) *Object {
-	controllers := []any{"source-controller", "kustomize-controller", "helm-controller", "notification-controller"}
-	if withImages {
-		controllers = append(controllers, "image-reflector-controller", "image-automation-controller")
-	}
-	return supply(object.FluxInstance, namespace, "flux", map[string]any{"spec": map[string]any{
-		"distribution": map[string]any{"version": pins.Flux, "registry": "ghcr.io/fluxcd"}, "components": controllers}})
+func isKustomizeController(o *Object) bool {
+	return o.ID.Is(object.Deployment) && o.ID.Name == "kustomize-controller"
 }

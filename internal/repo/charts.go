@@ -52,7 +52,7 @@ func (r *reader) readChart(o *Object, field ...string) {
 		}
 	}
 	for _, name := range names {
-		if _, ok := s.Get(name); !ok && !Unresolved(name) {
+		if _, ok := s.Get(name); !ok && !Unresolved(name) && !inAny(name, s.foreign) {
 			r.Findings = append(r.Findings, o.Finding(rule.MissingPath, name+" is not in the chart's source",
 				r.missingFix(s, name), slices.Concat(field, []string{needed[name]})...))
 		}

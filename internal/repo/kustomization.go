@@ -13,6 +13,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/repo/entry"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
@@ -34,6 +35,10 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	}
 	out.read, out.err = result.Read, result.Err
 	for _, problem := range result.Problems {
+		if inAny(problem.Missing+"/", u.content.foreign) {
+			out.skip(u, "%s comes from a repository that its source includes, which is not local", problem.Missing)
+			continue
+		}
 		out.known = false
 		out.findings = append(out.findings, r.buildFinding(u, problem))
 	}
@@ -98,7 +103,7 @@ func (u *Unit) placeInComponent(dir string) {
 	below := strings.TrimPrefix(files[0].Path, dir+"/")
 	parts := strings.Split(strings.TrimSuffix(u.content.locate(files[0].Path), "/"+below), "/")
 	for i := len(parts) - 1; i > 0 && i >= len(parts)-2; i-- {
-		if slices.Contains(phases, parts[i]) && parts[i-1] != ".." {
+		if slices.Contains(entry.Phases, parts[i]) && parts[i-1] != ".." {
 			u.Component, u.Phase = parts[i-1], parts[i]
 			return
 		}
@@ -125,6 +130,8 @@ func (r *reader) missingFix(s *source, name string) string {
 		return "It lies outside the source, where Flux does not read. Move it inside."
 	case s.folder == nil:
 		return "Correct the path, or have the ArtifactGenerator copy it." + spelling.Hint(path.Base(name), s.Entries(path.Dir(name)))
+	case s.folder.prefix != "" && !inAny(name+"/", []string{s.folder.prefix}):
+		return besideFix
 	case len(s.folder.whole.At(name)) > 0:
 		return "It is in the repository, but not in Flux's artifact. See .sourceignore, and the source's ignore, sparseCheckout and recurseSubmodules."
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path"
 	"path/filepath"
 	"slices"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/repo/entry"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
@@ -43,12 +43,14 @@ type Options struct {
 // reader fills a Repository.
 type reader struct {
 	*Repository
-	ctx      context.Context
-	opts     Options
-	entry    string
-	checkout snapshot.Checkout
-	// folders holds the local folders by their path from Dir. It outlives a pass, and with it every build.
-	folders map[string]*folder
+	*Workspace
+	ctx   context.Context
+	opts  Options
+	entry entry.Entry
+	// home is the content of the root's source.
+	home *folder
+	// provisional is set when the entry applies no FluxInstance, so that one further down would count.
+	provisional bool
 
 	// root is the Kustomization that the bootstrap starts, and rootSource its source.
 	root       *Unit
@@ -62,34 +64,31 @@ type reader struct {
 	err error
 }
 
-// Load reads one environment. Faults of the repository are Findings; a bad option or setting is a UsageError.
+// Load opens a repository, and reads one environment.
 func Load(ctx context.Context, opts Options) (*Repository, error) {
-	go build.Prepare()
-	if opts.Variables == nil {
-		opts.Variables = opts.Settings.ExampleVariables()
-	}
-	checkout := make(chan snapshot.Checkout, 1)
-	go func() { checkout <- snapshot.Describe(ctx, cmp.Or(opts.Origin, opts.Dir)) }()
-	files := opts.Files
-	if files == nil {
-		var err error
-		if files, err = snapshot.Take(ctx, opts.Dir, opts.Exclude...); err != nil {
-			return nil, err
-		}
-	}
-	entry, err := entryPath(files, opts)
+	w, err := Open(ctx, opts)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Env == "" {
-		opts.Env = path.Base(path.Join(defaultEnvironment, entry))
+	return w.Load(ctx, opts)
+}
+
+// Load reads one environment. Faults of the repository are Findings; a bad option or setting is a UsageError.
+func (w *Workspace) Load(ctx context.Context, opts Options) (*Repository, error) {
+	if opts.Variables == nil {
+		opts.Variables = opts.Settings.ExampleVariables()
 	}
-	start := reader{ctx: ctx, opts: opts, entry: entry, checkout: <-checkout, folders: map[string]*folder{".": newFolder(".", files)}}
+	way, err := w.entryFor(opts)
+	if err != nil {
+		return nil, err
+	}
+	opts.Env = way.Name
+	start := reader{Workspace: w, ctx: ctx, opts: opts, entry: way, home: w.rootFolder(way.Root)}
 
 	r, err := start.pass(nil)
 	// The FluxInstance, or the root's own definition, may lie deeper than the entry path.
-	if err == nil && r.missedBootstrap() {
-		r, err = start.pass(r.Objects())
+	if deeper := r.missedBootstrap(); err == nil && deeper != nil {
+		r, err = start.pass(deeper)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +96,7 @@ func Load(ctx context.Context, opts Options) (*Repository, error) {
 	if err := r.finish(); err != nil {
 		return nil, err
 	}
-	r.Files = files
+	r.Files = r.files
 	return r.Repository, nil
 }
 
@@ -111,13 +110,13 @@ func (r reader) pass(declared []*Object) (*reader, error) {
 	defer r.learnSecrets()
 	r.sources, r.generators, r.makers = map[object.ID]*source{}, map[object.ID]*Object{}, map[object.ID]*Object{}
 	r.standInData, r.consumed = map[object.ID]*Object{}, map[object.ID]bool{}
-	if r.entry == "" {
+	if r.entry.Path == "" {
 		r.wrap()
 	} else {
 		r.bootstrap(declared)
 	}
 	if err := r.readStandIns(); err != nil {
-		return nil, err
+		return &r, err
 	}
 	r.expand()
 	return &r, cmp.Or(r.ctx.Err(), r.err)
@@ -132,6 +131,7 @@ func (r *reader) finish() error {
 	r.collectTrees()
 	r.readCharts()
 	r.findUnused()
+	r.findUnread()
 	r.noteInputs(r.folders["."].whole, r.folders["."].whole.At(build.Clean(cmp.Or(r.settings.Features, "features"))))
 	r.Supplied = slices.DeleteFunc(r.Supplied, func(o *Object) bool { return r.consumed[o.ID] })
 	if r.err == nil && !r.opts.AllowUnmatched {

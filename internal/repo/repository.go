@@ -26,6 +26,7 @@ type Repository struct {
 	Units     []*Unit
 	Trees     []*Tree
 	Bootstrap Bootstrap
+	Flux      Pin
 	// Patches are the stand-in patches of the settings, for every Kustomization.
 	Patches []kustomize.Patch
 	// Supplied holds the stand-in ConfigMaps, Secrets and manifests of the settings.
@@ -37,6 +38,8 @@ type Repository struct {
 	Excluded []object.ID
 	// Unused lists the manifests and kustomizations that lie below a kustomization in use, and that nothing includes.
 	Unused []string
+	// Unread says, for files of the repository that Flux would apply, why they were not read. With any, nothing passes.
+	Unread []string
 
 	// Findings are the faults met while reading, such as a build error.
 	Findings   []report.Finding
@@ -68,6 +71,8 @@ type Bootstrap struct {
 	Before []*Object
 	// Instance is the FluxInstance, the repository's own or a supplied one. It is nil for a classic bootstrap.
 	Instance *Object
+	// InstanceRelease is the HelmRelease whose chart makes Instance, and OperatorRelease that of the operator. Either may be nil.
+	InstanceRelease, OperatorRelease *Object
 	// Components holds the repository's own copy of Flux (gotk-components), built with its patches.
 	Components []*Object
 	// Namespace is where Flux runs.

@@ -23,6 +23,8 @@ import (
 type folder struct {
 	// path leads there from the repository.
 	path string
+	// prefix is set when only that folder of it, which is the repository, has been read.
+	prefix string
 	// whole has every file; views holds what each way of archiving leaves of them.
 	whole *source
 	views map[string]*source
@@ -35,11 +37,13 @@ type source struct {
 	folder *folder
 	// locate turns a path of the artifact into one from the repository.
 	locate func(string) string
+	// foreign lists the folders that spec.include fills from repositories that are not local.
+	foreign []string
 }
 
 func newFolder(name string, files *snapshot.Snapshot) *folder {
 	f := &folder{path: name, views: map[string]*source{}}
-	f.whole = &source{build.NewSource(files), f, func(file string) string { return path.Join(name, file) }}
+	f.whole = &source{Source: build.NewSource(files), folder: f, locate: func(file string) string { return path.Join(name, file) }}
 	return f
 }
 
@@ -55,7 +59,7 @@ func (f *folder) view(spec map[string]any) *source {
 		files := f.whole.Archived(ignore).Filter(func(file string) bool {
 			return !inAny(file, absent) && (len(sparse) == 0 || inAny(file, sparse))
 		})
-		f.views[key] = &source{build.NewSource(files), f, f.whole.locate}
+		f.views[key] = &source{Source: build.NewSource(files), folder: f, locate: f.whole.locate}
 	}
 	return f.views[key]
 }
@@ -87,19 +91,24 @@ func (r *reader) source(id object.ID) *source {
 func (r *reader) include(o *Object, own *source) *source {
 	for _, inclusion := range object.Maps(o.Object, "spec", "include") {
 		name := object.String(inclusion, "repository", "name")
-		other := r.source(object.New(object.GitRepository, o.ID.Namespace, name))
-		if other == nil {
-			delete(r.sources, o.ID)
+		id := object.New(object.GitRepository, o.ID.Namespace, name)
+		from, to := build.Clean(object.String(inclusion, "fromPath")), build.Clean(cmp.Or(object.String(inclusion, "toPath"), name))
+		other := r.source(id)
+		if other == nil && r.objects[id] == nil && o.ID != r.rootSource.ID {
+			delete(r.sources, o.ID) // A unit that is yet to be read may bring it.
 			return nil
 		}
-		from, to := build.Clean(object.String(inclusion, "fromPath")), build.Clean(cmp.Or(object.String(inclusion, "toPath"), name))
+		if other == nil {
+			own = &source{own.Source, own.folder, own.locate, append(slices.Clone(own.foreign), to)}
+			continue
+		}
 		files, origins, locate := slices.Clone(own.Files), map[string]string{}, own.locate
 		for _, f := range other.Under(from) {
 			origin := other.locate(f.Path)
 			f.Path = path.Join(to, strings.TrimPrefix(f.Path, from+"/"))
 			files, origins[f.Path] = append(files, f), origin
 		}
-		own = &source{build.NewSource(snapshot.Of(files)), own.folder, func(file string) string { return cmp.Or(origins[file], locate(file)) }}
+		own = &source{build.NewSource(snapshot.Of(files)), own.folder, func(file string) string { return cmp.Or(origins[file], locate(file)) }, own.foreign}
 	}
 	r.sources[o.ID] = own
 	return own
@@ -109,25 +118,28 @@ func (r *reader) include(o *Object, own *source) *source {
 func (r *reader) folderOf(o *Object) *folder {
 	url := address(object.String(o.Object, "spec", "url"))
 	if o.ID == r.rootSource.ID {
-		return r.folders["."]
+		return r.home
 	}
 	for _, setting := range r.settings.Sources {
 		if name, ok := mapped(setting, url); ok {
 			return r.openFolder(name, setting, o)
 		}
 	}
-	if slices.Contains(r.rootAddresses(o.ID.Kind), url) && r.meansRootRef(o) {
-		return r.folders["."]
+	for _, f := range []*folder{r.home, r.folders["."]} {
+		if slices.Contains(r.addressesOf(f, o.ID.Kind), url) && r.meansRootRef(o) {
+			return f
+		}
 	}
 	return nil
 }
 
-func (r *reader) rootAddresses(kind string) []string {
+// addressesOf lists the URLs that mean a folder of the working tree for a kind of source.
+func (r *reader) addressesOf(f *folder, kind string) []string {
 	var urls []string
-	if kind == r.rootSource.ID.Kind {
+	if f == r.home && kind == r.rootSource.ID.Kind {
 		urls = append(urls, address(object.String(r.rootSource.Object, "spec", "url")))
 	}
-	if kind == object.GitRepository.Kind {
+	if f.path == "." && kind == object.GitRepository.Kind {
 		for _, remote := range r.checkout.Remotes {
 			urls = append(urls, address(remote))
 		}

@@ -88,9 +88,12 @@ func (r *reader) collectTrees() {
 func (r *reader) addToTree(tree *Tree, id object.ID, f *folder) {
 	tree.Sources = append(tree.Sources, id)
 	tree.URLs = append(tree.URLs, address(object.String(r.objects[id].Object, "spec", "url")))
-	if f.path == "." {
-		tree.URLs = append(tree.URLs, r.rootAddresses(id.Kind)...)
-	} else {
+	tree.URLs = append(tree.URLs, r.addressesOf(f, id.Kind)...)
+	switch {
+	case f.path == ".":
+	case f == r.home:
+		r.standIn(fmt.Sprintf("%s is served from the folder %s", id, f.path), "the paths of its Kustomizations start there")
+	default:
 		r.standIn(fmt.Sprintf("%s is served from the folder %s", id, f.path), "sources in bringup.yaml says so")
 	}
 	slices.Sort(tree.URLs)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo/entry"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -22,31 +23,32 @@ func (r *reader) wrap() {
 	r.index(r.rootSource)
 	r.Bootstrap.Sync = []*Object{r.rootSource}
 	content := r.source(r.rootSource.ID)
-	for _, c := range components(content.Snapshot) {
-		if slices.Contains(c.overlays(content.Snapshot), r.Env) {
+	for _, c := range entry.Components(content.Source) {
+		if slices.Contains(c.Overlays(content.Source), r.Env) {
 			r.wrapComponent(c, content)
 		} else {
-			r.NotChecked = append(r.NotChecked, report.NotChecked{What: "the component " + string(c), Why: "it has no overlay " + r.Env})
+			r.NotChecked = append(r.NotChecked, report.NotChecked{What: "the component " + c.Dir, Why: "it has no overlay " + r.Env})
 		}
 	}
 	r.standIn("each component gets a Kustomization for each phase, in an inferred order", "the repository leaves them to a fleet repository")
 }
 
-func (r *reader) wrapComponent(c component, content *source) {
-	name := slug.Make(strings.ReplaceAll(path.Base(string(c)), "_", "-"))
-	if r.units[object.New(object.Kustomization, fluxSystem, name+"-"+phases[0])] != nil || r.units[object.New(object.Kustomization, fluxSystem, name+"-"+phases[1])] != nil {
-		name = slug.Make(strings.ReplaceAll(string(c), "_", "-"))
+func (r *reader) wrapComponent(c entry.Component, content *source) {
+	unitName := func(name, phase string) string { return strings.TrimSuffix(name+"-"+phase, "-") }
+	name := cmp.Or(slug.Make(strings.ReplaceAll(path.Base(c.Dir), "_", "-")), "apps")
+	if slices.ContainsFunc(c.Phases, func(phase string) bool {
+		return r.units[object.New(object.Kustomization, fluxSystem, unitName(name, phase))] != nil
+	}) {
+		name = slug.Make(strings.ReplaceAll(c.Dir, "_", "-"))
 	}
 	var previous *Unit
 	home := name
-	for _, phase := range phases {
-		dir := path.Join(string(c), phase, r.Env)
+	for _, phase := range c.Phases {
+		dir := cmp.Or(c.Overlay(content.Source, phase, r.Env), path.Join(c.Dir, phase, "base"))
 		if !content.IsDir(dir) {
-			if dir = path.Join(string(c), phase, "base"); !content.IsDir(dir) {
-				continue
-			}
+			continue
 		}
-		o := suppliedKustomization(name+"-"+phase, "./"+dir, r.rootSource.ID)
+		o := suppliedKustomization(unitName(name, phase), "./"+dir, r.rootSource.ID)
 		spec := object.Map(o.Object, "spec")
 		spec["wait"] = true
 		spec["postBuild"] = map[string]any{"substituteStrategy": "Always",
@@ -66,6 +68,9 @@ func (r *reader) wrapComponent(c component, content *source) {
 		r.index(o)
 		r.Bootstrap.Sync = append(r.Bootstrap.Sync, o)
 		u := r.addUnit(o, nil)
+		if phase == "" {
+			u.Component = name
+		}
 		if previous != nil {
 			u.waitFor(previous)
 		}
@@ -144,7 +149,7 @@ func (r *reader) waitForCharts() {
 	unknownKind := map[*Unit]string{}
 	for _, u := range r.Units {
 		top := u.top()
-		if u.ID.Is(object.HelmRelease) && top.Phase == phases[0] && !slices.Contains(withCharts, top) {
+		if u.ID.Is(object.HelmRelease) && top.Phase == entry.Phases[0] && !slices.Contains(withCharts, top) {
 			withCharts = append(withCharts, top)
 		}
 		if o := first(u.Objects, r.isOfUnknownKind); o != nil && unknownKind[top] == "" {
@@ -154,7 +159,7 @@ func (r *reader) waitForCharts() {
 	for _, u := range users {
 		for _, supplier := range withCharts {
 			// Between two controllers phases that both lack a kind, a wrong guess would be a deadlock.
-			if (u.Phase == phases[1] || unknownKind[supplier] == "") && !r.waitsFor(supplier, u, map[*Unit]bool{}) {
+			if (u.Phase == entry.Phases[1] || unknownKind[supplier] == "") && !r.waitsFor(supplier, u, map[*Unit]bool{}) {
 				r.infer(u, supplier, fmt.Sprintf("no manifest defines the kind %s, so it may come from a chart of %s", unknownKind[u], cmp.Or(supplier.Component, supplier.ID.Name)))
 			}
 		}

@@ -52,8 +52,10 @@ func (r *Record) Describe(in *Input) {
 	r.Units, r.Findings, r.NotChecked = repository.Report(), slices.Clone(in.Findings), slices.Concat(in.NotChecked, in.Suite.NotRun())
 	r.InferredOrder = slices.Clone(repository.InferredOrder)
 	r.AddStandIns(repository.StandIns...)
-	if why := check.Vacuous(repository); why != "" && !in.Broken() {
-		r.Fail(errors.New(why))
+	findings, obstacle := check.ForCluster(repository, in.Settings)
+	r.Findings = append(r.Findings, findings...)
+	if obstacle != "" && !in.Broken() {
+		r.Fail(errors.New(obstacle))
 	}
 }
 

@@ -15,7 +15,7 @@ func Test(ctx context.Context, options Options, progress Progress) (*report.Repo
 	if err != nil {
 		return record.Finish(err)
 	}
-	if record.Describe(in); in.Broken() || in.Repository.Empty() {
+	if record.Describe(in); in.Broken() || record.Error != "" {
 		return record.Finish(nil)
 	}
 	return record.Finish(With(ctx, record, in, Lease{}, func(session *Session) error { return session.Verify(ctx, record) }))

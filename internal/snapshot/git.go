@@ -19,6 +19,8 @@ type Checkout struct {
 	// Revision is the commit, followed by "-dirty" when the folder differs from it.
 	Revision string
 	Branch   string
+	// Prefix is the path of the folder from the top of the checkout.
+	Prefix string
 	// Remotes holds URLs, and is empty for a sub-folder, which no URL names. They may hold credentials.
 	Remotes []string
 }
@@ -41,7 +43,9 @@ func Describe(ctx context.Context, dir string) Checkout {
 		}
 	}
 	c.Revision += dirty
-	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
+		c.Prefix = Prefix(ctx, dir)
+	} else {
 		remotes, _ := git(ctx, dir, "config", "--get-regexp", `^remote\..*\.url$`)
 		for line := range strings.SplitSeq(remotes, "\n") {
 			if _, url, ok := strings.Cut(line, " "); ok {
@@ -53,8 +57,6 @@ func Describe(ctx context.Context, dir string) Checkout {
 }
 
 type listing struct {
-	// top is the root of the repository that holds the folder.
-	top               string
 	paths, submodules []string
 }
 
@@ -65,13 +67,13 @@ func list(ctx context.Context, dir string) (listing, error) {
 	}
 	if err != nil || top != dir && ignored(ctx, dir) {
 		paths, err := walk(dir)
-		return listing{top: dir, paths: paths}, err
+		return listing{paths: paths}, err
 	}
 	out, err := git(ctx, dir, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
 		return listing{}, err
 	}
-	found := listing{top: top}
+	var found listing
 	_, err = os.Lstat(filepath.Join(top, ".gitmodules"))
 	hasSubmodules := err == nil
 	for p := range strings.SplitSeq(out, "\x00") {

@@ -25,10 +25,10 @@ const (
 	MaxTreeBytes = 512 << 20
 )
 
-// Take reads the files of a folder that Git does not ignore, committed or not. It drops symlinks, as Flux does,
-// and refuses one that leaves the repository. Exclude lists files and folders, relative to the current one, to leave out.
+// Take reads the files of a folder that Git does not ignore, committed or not. It drops symlinks, as Flux does.
+// Exclude lists files and folders, relative to the current one, to leave out.
 func Take(ctx context.Context, dir string, exclude ...string) (*Snapshot, error) {
-	dir, err := realPath(dir)
+	dir, err := RealPath(dir)
 	if err != nil {
 		return nil, config.Usagef("cannot read the repository: %w", err)
 	}
@@ -41,7 +41,7 @@ func Take(ctx context.Context, dir string, exclude ...string) (*Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	files, err := measure(root, found.top, without(found.paths, dir, exclude))
+	files, err := measure(root, without(found.paths, dir, exclude))
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,8 @@ func Take(ctx context.Context, dir string, exclude ...string) (*Snapshot, error)
 	return s, ctx.Err()
 }
 
-func realPath(name string) (string, error) {
+// RealPath returns the absolute path of a file or folder, with no link in it.
+func RealPath(name string) (string, error) {
 	abs, err := filepath.Abs(name)
 	if err != nil {
 		return "", err
@@ -65,7 +66,7 @@ func realPath(name string) (string, error) {
 
 func without(paths []string, dir string, exclude []string) []string {
 	for _, name := range exclude {
-		abs, err := realPath(name)
+		abs, err := RealPath(name)
 		if err != nil || name == "" {
 			continue // What does not exist holds nothing to leave out.
 		}
@@ -77,7 +78,7 @@ func without(paths []string, dir string, exclude []string) []string {
 }
 
 // measure applies the limits before anything is read.
-func measure(root *os.Root, top string, paths []string) ([]File, error) {
+func measure(root *os.Root, paths []string) ([]File, error) {
 	const fix = "add what Flux does not need to .gitignore, or name a smaller folder"
 	if len(paths) > MaxFiles {
 		return nil, config.Usagef("%s has more files than the limit of %d: %s", root.Name(), MaxFiles, fix)
@@ -90,10 +91,6 @@ func measure(root *os.Root, top string, paths []string) ([]File, error) {
 		case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR): // Deleted, but not yet committed.
 		case err != nil:
 			return nil, config.UsageError{Err: err}
-		case info.Mode()&fs.ModeSymlink != 0:
-			if leaves(top, filepath.Join(root.Name(), p)) {
-				return nil, config.Usagef("%s is a symlink that leaves the repository: remove it, or add it to .gitignore", p)
-			}
 		case info.Size() > MaxFileBytes:
 			return nil, config.Usagef("%s is larger than the limit of %d MiB: %s", p, MaxFileBytes>>20, fix)
 		case info.Mode().IsRegular():
@@ -105,17 +102,6 @@ func measure(root *os.Root, top string, paths []string) ([]File, error) {
 		return nil, config.Usagef("%s is larger than the limit of %d MiB: %s", root.Name(), MaxTreeBytes>>20, fix)
 	}
 	return files, nil
-}
-
-func leaves(top, link string) bool {
-	target, err := filepath.EvalSymlinks(link)
-	if err != nil {
-		if target, _ = os.Readlink(link); !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(link), target)
-		}
-	}
-	rel, err := filepath.Rel(top, target)
-	return err != nil || !filepath.IsLocal(rel)
 }
 
 // walk lists a folder that Git does not manage, honouring the .gitignore files in it.

@@ -46,13 +46,17 @@ type standIn struct {
 
 // Settings returns the text of a bringup.yaml. Entry names the folder that Flux syncs first, or is empty.
 func Settings(ctx context.Context, dir, entry string) ([]byte, error) {
-	paths, err := environments(ctx, dir, entry)
+	workspace, err := repo.Open(ctx, repo.Options{Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	paths, err := environments(workspace, entry)
 	if err != nil {
 		return nil, err
 	}
 	list := &yaml.Node{Kind: yaml.MappingNode}
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		r, err := repo.Load(ctx, repo.Options{Dir: dir, Env: name, Path: paths[name]})
+		r, err := workspace.Load(ctx, repo.Options{Dir: dir, Env: name, Path: paths[name]})
 		if err != nil {
 			return nil, err
 		}
@@ -79,28 +83,16 @@ func Settings(ctx context.Context, dir, entry string) ([]byte, error) {
 }
 
 // environments maps each environment to the entry path that has to be written down for it, if one does.
-func environments(ctx context.Context, dir, entry string) (map[string]string, error) {
-	found, entries := map[string]string{}, []string{entry}
-	if entry == "" {
-		names, unnamed := repo.Environments(dir, &config.File{})
-		if unnamed == nil {
-			for _, name := range names {
-				found[name] = ""
-			}
-			return found, nil
-		}
-		if entries, _ = repo.EntryPaths(ctx, dir); len(entries) == 0 {
-			return nil, unnamed
-		}
+func environments(workspace *repo.Workspace, entry string) (map[string]string, error) {
+	if entry != "" {
+		return map[string]string{slug.Make(path.Base(path.Join("default", entry))): entry}, nil
 	}
-	for _, entry := range entries {
-		name := slug.Make(path.Base(path.Join("default", entry)))
-		if found[name] != "" {
-			name = slug.Make(entry)
-		}
-		found[name] = entry
+	names, err := workspace.Environments(&config.File{})
+	found := map[string]string{}
+	for _, name := range names {
+		found[name] = ""
 	}
-	return found, nil
+	return found, err
 }
 
 func (n needs) standIns() standIns {

@@ -20,8 +20,7 @@ import (
 // Source is the content of an artifact. It is safe for concurrent use.
 type Source struct {
 	*snapshot.Snapshot
-	indexes sync.Map
-	results sync.Map
+	indexes, results, includes, references sync.Map
 }
 
 // NewSource wraps the files of an artifact.

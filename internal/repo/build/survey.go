@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	kustypes "sigs.k8s.io/kustomize/api/types"
@@ -102,7 +103,7 @@ func (s *survey) follow(file, dir string, refs []reference, within role) {
 		switch {
 		case remotePath.MatchString(ref.path) && (!isFile || !IsYAML(target) || path.Clean(ref.path) != ref.path):
 			s.remote = append(s.remote, ref.path)
-			s.unsafe = s.unsafe || ref.role != resources
+			s.unsafe = s.unsafe || ref.role != resources && ref.role != data
 		case isFile:
 			s.file(target, dir, as)
 		case !s.source.IsDir(target):
@@ -151,7 +152,9 @@ func (s *survey) file(name, dir string, as role) {
 func (s *survey) plugins(file, dir string, roots []*yaml.Node) {
 	for _, root := range roots {
 		if manifest.Text(root, "apiVersion") == "builtin" {
+			before := len(s.remote)
 			s.follow(file, dir, references(root), resources)
+			s.unsafe = s.unsafe || len(s.remote) > before // Nothing takes a URL out of a plugin's settings.
 		}
 	}
 }
@@ -173,11 +176,27 @@ func (s *survey) dropRemote(file string, content []byte) {
 	k.FixKustomization()
 	isRemote := func(entry string) bool { return slices.Contains(s.remote, entry) }
 	k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
+	for i := range k.ConfigMapGenerator {
+		s.dropRemoteData(&k.ConfigMapGenerator[i].KvPairSources)
+	}
+	for i := range k.SecretGenerator {
+		s.dropRemoteData(&k.SecretGenerator[i].KvPairSources)
+	}
 	k.BuildMetadata = append(k.BuildMetadata, kustypes.OriginAnnotations) // Kustomize refuses an empty file.
 	var err error
 	if s.replaced[file], err = sigsyaml.Marshal(k); err != nil {
 		s.unsafe = true
 	}
+}
+
+// dropRemoteData leaves out the files of a generator that are URLs.
+func (s *survey) dropRemoteData(sources *kustypes.KvPairSources) {
+	isRemote := func(entry string) bool {
+		_, file, _ := strings.Cut(entry, "=")
+		return slices.Contains(s.remote, entry) || slices.Contains(s.remote, file)
+	}
+	sources.FileSources = slices.DeleteFunc(sources.FileSources, isRemote)
+	sources.EnvSources = slices.DeleteFunc(sources.EnvSources, isRemote)
 }
 
 // scan lists what Flux includes from a folder that has no kustomization.
@@ -196,22 +215,4 @@ func (s *Source) scan(dir string) []string {
 		}
 	}
 	return found
-}
-
-// Listed returns every path that a kustomization file of the source names, whether or not anything builds it.
-func (s *Source) Listed() map[string]bool {
-	listed := map[string]bool{}
-	for _, f := range s.Files {
-		if dir := path.Dir(f.Path); s.KustomizationIn(dir) == f.Path {
-			roots, _ := manifest.Parse(f.Data)
-			for _, root := range roots {
-				for _, ref := range references(root) {
-					if !ref.inline() {
-						listed[path.Join(dir, ref.path)] = true
-					}
-				}
-			}
-		}
-	}
-	return listed
 }

@@ -1,0 +1,55 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/rule"
+)
+
+// ForCluster finds what only matters to a command that makes a cluster. None of it is a fault in production, so
+// the findings are warnings. Obstacle says why such a cluster could give no verdict, or is empty.
+func ForCluster(r *repo.Repository, settings config.Settings) (findings []report.Finding, obstacle string) {
+	findings = secondCNIs(r, settings)
+	unwaived, _ := Apply(settings, findings)
+	hasCNI := settings.Provider == "kind" || settings.Provider == "eks"
+	switch variables := fleetVariables(r); {
+	case Vacuous(r) != "":
+		obstacle = Vacuous(r)
+	case len(variables) > 0:
+		obstacle = fmt.Sprintf("the repository leaves %s to its fleet, so a test cluster has no value for that: "+
+			"give one under standIns.variables in %s; bringup init writes the entry", report.Some(variables, 20), config.FileName)
+	case hasCNI && len(unwaived) > 0 && settings.Rules[rule.SecondCNI] == "":
+		obstacle = fmt.Sprintf("%s: %s\n%s", unwaived[0].Object, unwaived[0].Message, unwaived[0].Fix)
+	}
+	return findings, obstacle
+}
+
+func secondCNIs(r *repo.Repository, settings config.Settings) []report.Finding {
+	if settings.OwnCNI() || settings.Provider == "embedded" {
+		return nil
+	}
+	var findings []report.Finding
+	for _, o := range r.CNI() {
+		f := o.Finding(rule.SecondCNI, "it installs a CNI, and the test cluster already has one, so a run cannot show that the network comes up from nothing",
+			"Set cni: none in "+config.FileName+". If it is meant to run on top of another CNI, waive "+rule.SecondCNI+".")
+		f.Severity = report.SeverityWarning
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// fleetVariables lists the variables with no value in the Kustomizations that bringup supplies for components.
+func fleetVariables(r *repo.Repository) []string {
+	names := map[string]bool{}
+	for _, u := range r.Units {
+		for i := 0; r.Wrapped && u.File == "" && u.PostBuild != nil && i < len(u.PostBuild.Undefined); i++ {
+			names[u.PostBuild.Undefined[i].Name] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(names))
+}

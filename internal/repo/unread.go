@@ -1,0 +1,52 @@
+package repo
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/report"
+)
+
+// besideFix marks a missing path that lies in the source, but outside the folder that was read.
+const besideFix = "Its source starts above this folder. Run bringup at the top of the checkout, and keep " + config.FileName + " there."
+
+// findUnread notes the repository's own files that Flux would apply and that were not read. No verdict rests on those.
+func (r *reader) findUnread() {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
+		if f.Fix == besideFix {
+			r.Unread = append(r.Unread, fmt.Sprintf("%s: %s. %s", f.Object, f.Message, f.Fix))
+		}
+		return f.Fix == besideFix
+	})
+	if r.root != nil && !r.root.Suspended && r.root.content == nil {
+		r.Unread = append(r.Unread, fmt.Sprintf("the root reads from %s, and bringup can only stand in for a GitRepository or an OCIRepository", r.root.Source))
+	}
+	told := map[object.ID]bool{}
+	for _, u := range r.Units {
+		source := r.Find(u.Source)
+		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil || source == nil || r.IsIdle(u.ID) || told[source.ID] || !r.holdsUnread(u) {
+			continue
+		}
+		told[source.ID] = true
+		r.Unread = append(r.Unread, fmt.Sprintf("%s builds %s, which is a folder of this repository, from %s, which has another URL or ref than the root. "+
+			"To test the working tree's copy, add to %s: sources: [{url: %q, path: %s}]",
+			u.ID, PathOf(u), source.ID, config.FileName, object.String(source.Object, "spec", "url"), r.home.path))
+	}
+}
+
+// holdsUnread reports whether the folder that a Kustomization names is here too, with manifests that no unit reads.
+func (r *reader) holdsUnread(u *Unit) bool {
+	dir, whole := PathOf(u), r.home.whole
+	if dir == "." || !u.Source.Is(object.GitRepository, object.OCIRepository) {
+		return false
+	}
+	files := whole.Includes(dir)
+	for file := range files {
+		if _, read := r.inputs[whole.locate(file)]; read {
+			return false
+		}
+	}
+	return len(files) > 0
+}
