@@ -23,10 +23,10 @@ func PinnedHosts(hosts map[string][]netip.Addr) []Policy {
 	}
 	return []Policy{{
 		name: "allowed-hosts", resources: resources("", "pods"), condition: newPod,
-		mutations: []string{
+		mutations: []string{all(
 			when("!has(object.spec.hostAliases)", set("/spec/hostAliases", "[]")),
-			literal(aliases) + ".map(alias, " + setPatch(`"/spec/hostAliases/-"`, "alias") + ")",
-		},
+			literal(aliases)+".map(alias, "+setPatch(`"/spec/hostAliases/-"`, "alias")+")",
+		)},
 	}}
 }
 

@@ -51,6 +51,8 @@ func (o Order) following(first Order) (Order, error) {
 		return o, first.mismatch(fmt.Sprintf("--path %q", was.Path), given.Path)
 	case len(given.Only) > 0 && !slices.Equal(slices.Sorted(slices.Values(given.Only)), slices.Sorted(slices.Values(was.Only))):
 		return o, first.mismatch(fmt.Sprintf("--only %q", strings.Join(was.Only, ",")), strings.Join(given.Only, ","))
+	case len(given.Overrides.AllowEgress) > 0 && !slices.Equal(given.Overrides.AllowEgress, was.Overrides.AllowEgress):
+		return o, first.mismatch(fmt.Sprintf("--allow-egress %q", strings.Join(was.Overrides.AllowEgress, ",")), strings.Join(given.Overrides.AllowEgress, ","))
 	case o.GatewayPort != 0 && o.GatewayPort != first.GatewayPort:
 		return o, first.mismatch(fmt.Sprint("--gateway-port ", first.GatewayPort), o.GatewayPort)
 	case o.Gateway != "" && o.Gateway != first.Gateway:

@@ -76,6 +76,7 @@ func TestAnOrderForAnotherClusterIsRefused(t *testing.T) {
 		"the environment staging, not production": {Options: run.Options{Env: "production"}},
 		`--only "x,y", not x`:                     {Options: run.Options{Only: []string{"x"}}},
 		`--path "", not apps`:                     {Options: run.Options{Path: "apps"}},
+		`--allow-egress "", not nas`:              {Options: run.Options{Overrides: run.Overrides{AllowEgress: []string{"nas"}}}},
 		"--gateway-port 8443, not 80":             {GatewayPort: 80},
 	} {
 		_, refusals[want] = order.following(first)
