@@ -32,7 +32,8 @@ func chartMirror(t *testing.T) (server *httptest.Server, down *atomic.Bool) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	files := tar.NewWriter(zipped)
-	const manifest = "apiVersion: v2\nname: app\nversion: 1.0.0\n"
+	// Its tag and its index entry spell the version without the v.
+	const manifest = "apiVersion: v2\nname: app\nversion: v1.0.0\n"
 	err := files.WriteHeader(&tar.Header{Name: "app/Chart.yaml", Size: int64(len(manifest)), Mode: 0o644})
 	_, writeErr := io.WriteString(files, manifest)
 	if err := errors.Join(err, writeErr, files.Close(), zipped.Close()); err != nil {
@@ -57,7 +58,7 @@ func chartMirror(t *testing.T) (server *httptest.Server, down *atomic.Bool) {
 	chart := mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), "application/vnd.cncf.helm.config.v1+json")
 	chart, err = mutate.AppendLayers(chart, static.NewLayer(archive.Bytes(), "application/vnd.cncf.helm.chart.content.v1.tar+gzip"))
 	tag, tagErr := name.NewTag(strings.TrimPrefix(server.URL, "http://") + "/charts/app:1.0.0")
-	if err := errors.Join(err, tagErr, remote.Write(tag, chart)); err != nil {
+	if err := errors.Join(err, tagErr, remote.Push(tag, mutate.Annotations(chart, map[string]string{"dev.bringup.stand-in": "an empty chart ran"}))); err != nil {
 		t.Fatal(err)
 	}
 	return server, down
@@ -71,6 +72,7 @@ func TestChartsComeByHTTPAndOCIAndAMissingVersionIsNamed(t *testing.T) {
 		fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "no-such-version", Says: []string{"9.9.9", "broken/releases.yaml"}},
 		fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "no-such-tag", Says: []string{"8.8.8", "broken/releases.yaml"}},
 	)
+	run.WantOutput("an empty chart ran: the artifact that OCIRepository/flux-system/by-oci-repository got says so")
 	for _, sound := range []string{"by-http", "by-oci", "by-oci-repository"} {
 		if !run.Unit(release + sound).Ready {
 			t.Errorf("%s is not Ready:\n%s", sound, run.Output())

@@ -11,6 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pulled"
+	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
@@ -38,6 +39,7 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 	err := s.within(ctx, func(ctx context.Context) error { return s.watch(ctx, record, &rest) })
 	record.KubernetesVersion = s.version
 	record.AddStandIns(s.standIns()...)
+	record.AddStandIns(substitutes(s.timeline.State())...)
 	record.addRefusals(s.seal.Refusals())
 	if rest.view == nil {
 		return Outcome{Units: s.Input.Repository.Report()}, err
@@ -61,7 +63,7 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 		outcome.Findings, outcome.Evidence, err = s.explain(ctx, record, &rest)
 	} else {
 		record.NotChecked = append(record.NotChecked, rest.crowd...)
-		rest.images.Remember(s.Input.Repository, record.secrets.Text)
+		rest.images.Remember(s.Input.Repository, redact.Text)
 	}
 	s.settled = true
 	return outcome, err
@@ -162,7 +164,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 // cured, so beside it only those count that nothing could have cured.
 func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]report.Finding, []report.Evidence, error) {
 	causeless := len(rest.Causes) == 0
-	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, record.secrets.Text)
+	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
 	var outages []error
 	for _, cause := range rest.Causes {
 		if cause.Outside {

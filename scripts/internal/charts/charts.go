@@ -19,6 +19,10 @@ import (
 //go:embed charts.go
 var source string
 
+// externalSecretsPinned is the release that the bundled repository names. It cannot be built from its Go module,
+// so an older one is served under its tag, with an annotation that says so.
+const externalSecretsPinned = "2.9.0"
+
 type chart struct {
 	repository string
 	version    string
@@ -32,6 +36,8 @@ type contents struct {
 	moduleDir string
 	metadata  map[string]any
 	files     oci.Files
+	// annotations are those of its OCI manifest.
+	annotations map[string]string
 }
 
 func all() []chart {
@@ -41,8 +47,8 @@ func all() []chart {
 		{"quay.io/jetstack/charts/trust-manager", module.TrustManager.Version, module.TrustManager, "deploy/charts/trust-manager", nil},
 		{"docker.io/envoyproxy/gateway-helm", module.EnvoyGateway.Version, module.EnvoyGateway, "charts/gateway-helm", fillGatewayImage},
 		{
-			"ghcr.io/external-secrets/charts/external-secrets", strings.TrimPrefix(module.ExternalSecrets.Version, "v"),
-			module.ExternalSecrets, "deploy/charts/external-secrets", addExternalSecretsCRDs,
+			"ghcr.io/external-secrets/charts/external-secrets", externalSecretsPinned,
+			module.ExternalSecrets, "deploy/charts/external-secrets", finishExternalSecrets,
 		},
 	}
 }
@@ -84,10 +90,11 @@ func (c chart) pack(ctx context.Context, layout *oci.Layout) error {
 		archive[path.Join(path.Base(c.repository), name)] = file
 	}
 	return layout.AddArtifact(c.repository+":"+c.version, oci.Artifact{
-		ConfigType: "application/vnd.cncf.helm.config.v1+json",
-		LayerType:  "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
-		Config:     read.metadata,
-		Files:      archive,
+		ConfigType:  "application/vnd.cncf.helm.config.v1+json",
+		LayerType:   "application/vnd.cncf.helm.chart.content.v1.tar+gzip",
+		Config:      read.metadata,
+		Annotations: read.annotations,
+		Files:       archive,
 	})
 }
 
@@ -113,8 +120,11 @@ func fillGatewayImage(c *contents) error {
 	return nil
 }
 
-// addExternalSecretsCRDs also drops the optional Bitwarden subchart, which is not in the module.
-func addExternalSecretsCRDs(c *contents) error {
+// finishExternalSecrets adds the CRDs, and drops the optional Bitwarden subchart, which is not in the module.
+func finishExternalSecrets(c *contents) error {
+	c.annotations = map[string]string{
+		"dev.bringup.stand-in": fmt.Sprintf("External Secrets %s ran in place of %s", strings.TrimPrefix(module.ExternalSecrets.Version, "v"), externalSecretsPinned),
+	}
 	delete(c.metadata, "dependencies")
 	crds, err := os.ReadFile(filepath.Join(c.moduleDir, "deploy/crds/bundle.yaml"))
 	literal := strings.ReplaceAll(string(crds), "{{", `{{ "{{" }}`)

@@ -15,3 +15,4 @@ spec:
           serviceAccountRef:
             name: store-reader
             namespace: external-secrets
+            audiences: [vault]
