@@ -23,6 +23,8 @@ inputs:
     description: A tag expression that selects scenarios
   untuned:
     description: For test and gate, true switches off all that makes the cluster and Flux faster than in production
+  allow-egress:
+    description: Destinations that pods may reach, one on each line; each is a name, address or network, with an optional :PORT
   from:
     description: For gate, the Git ref or folder to upgrade from
   since:

@@ -31,6 +31,9 @@ func (m *Bringup) TestAll(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -38,7 +41,7 @@ func (m *Bringup) TestAll(
 	// +optional
 	parallel int,
 ) (string, error) {
-	return assert(m.RunAll(ctx, source, provider, kubernetesVersion, tags, features, mirror, flags, parallel))
+	return assert(m.RunAll(ctx, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, parallel))
 }
 
 // RunAll is test-all with the result as an object, and a folder of reports for each run. End with its assert.
@@ -63,6 +66,9 @@ func (m *Bringup) RunAll(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -88,7 +94,7 @@ func (m *Bringup) RunAll(
 	}
 	for i, entry := range entries {
 		group.Go(func() error {
-			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, flags, "", nil, false, false)
+			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, false)
 			if err != nil { // It must not cost the others their reports.
 				result = &Result{Summary: err.Error(), ExitCode: job.ExitNoVerdict, Reports: dag.Directory()}
 			}

@@ -321,6 +321,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -356,7 +363,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Gate(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned)
+			return (*Bringup).Gate(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned)
 		case "Graph":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -468,6 +475,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -482,7 +496,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg gateway", err))
 				}
 			}
-			return (*Bringup).Preview(&parent, ctx, env, name, source, provider, kubernetesVersion, mirror, flags, gateway)
+			return (*Bringup).Preview(&parent, ctx, env, name, source, provider, kubernetesVersion, mirror, allowEgress, flags, gateway)
 		case "Run":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -538,6 +552,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -573,7 +594,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned)
+			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned)
 		case "RunAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -622,6 +643,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -636,7 +664,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg parallel", err))
 				}
 			}
-			return (*Bringup).RunAll(&parent, ctx, source, provider, kubernetesVersion, tags, features, mirror, flags, parallel)
+			return (*Bringup).RunAll(&parent, ctx, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, parallel)
 		case "Sweep":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -713,6 +741,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -727,7 +762,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Test(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, untuned)
+			return (*Bringup).Test(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, untuned)
 		case "TestAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -776,6 +811,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
 				}
 			}
+			var allowEgress []string
+			if inputArgs["allowEgress"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["allowEgress"]), &allowEgress)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg allowEgress", err))
+				}
+			}
 			var flags []string
 			if inputArgs["flags"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
@@ -790,7 +832,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg parallel", err))
 				}
 			}
-			return (*Bringup).TestAll(&parent, ctx, source, provider, kubernetesVersion, tags, features, mirror, flags, parallel)
+			return (*Bringup).TestAll(&parent, ctx, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, parallel)
 		case "WithAws":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)

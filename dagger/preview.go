@@ -32,6 +32,9 @@ func (m *Bringup) Preview(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -41,7 +44,7 @@ func (m *Bringup) Preview(
 ) (*dagger.Service, error) {
 	j := job.Job{
 		Command: "preview", Env: env, Name: cmp.Or(name, env), Provider: provider,
-		KubernetesVersion: kubernetesVersion, Mirrors: mirror, Flags: flags, Gateway: gateway,
+		KubernetesVersion: kubernetesVersion, Mirrors: mirror, AllowEgress: allowEgress, Flags: flags, Gateway: gateway,
 	}
 	// A service would not say why it ended until it is started.
 	if _, err := m.Graph(ctx, env, source, ""); err != nil {

@@ -33,6 +33,9 @@ func (m *Bringup) Test(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -40,7 +43,7 @@ func (m *Bringup) Test(
 	// +optional
 	untuned bool,
 ) (string, error) {
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, "", nil, false, untuned))
+	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, untuned))
 }
 
 // Gate brings up an earlier revision and upgrades it to the working tree. It fails unless the upgrade is safe.
@@ -68,6 +71,9 @@ func (m *Bringup) Gate(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -87,7 +93,7 @@ func (m *Bringup) Gate(
 	if from == "" && fromSource == nil {
 		return "", job.ErrNoFrom
 	}
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, flags, from, fromSource, rollback, untuned))
+	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned))
 }
 
 // Run is test or gate with the result as an object, so that a failed run's reports can be exported. End with its assert.
@@ -115,6 +121,9 @@ func (m *Bringup) Run(
 	// Registry mirrors, each [REGISTRY=]URL
 	// +optional
 	mirror []string,
+	// Destinations that pods may reach, each a name, address or network, with an optional :PORT
+	// +optional
+	allowEgress []string,
 	// Further flags of the command, each --name=value
 	// +optional
 	flags []string,
@@ -133,7 +142,7 @@ func (m *Bringup) Run(
 ) (*Result, error) {
 	j := job.Job{
 		Command: "test", Env: environment, Provider: provider, KubernetesVersion: kubernetesVersion, Tags: tags,
-		Features: features != nil, Mirrors: mirror, Flags: flags, From: from, FromSource: fromSource != nil, Rollback: rollback, Untuned: untuned,
+		Features: features != nil, Mirrors: mirror, AllowEgress: allowEgress, Flags: flags, From: from, FromSource: fromSource != nil, Rollback: rollback, Untuned: untuned,
 	}
 	if from != "" || fromSource != nil {
 		j.Command = "gate"

@@ -56,6 +56,7 @@ type Job struct {
 	Rollback, DryRun, Untuned bool
 	// Gateway brings a preview's Gateway out, which has no login of its own.
 	Gateway        bool
+	AllowEgress    []string
 	Mirrors, Flags []string
 }
 
@@ -129,6 +130,9 @@ func (j Job) Args() []string {
 	set("name", j.Name)
 	for _, mirror := range j.Mirrors {
 		set("mirror", mirror)
+	}
+	for _, destination := range j.AllowEgress {
+		set("allow-egress", destination)
 	}
 	add(j.Features, "--features="+FeaturesDir)
 	add(j.FromSource, "--from="+FromDir)

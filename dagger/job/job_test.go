@@ -11,6 +11,10 @@ func TestArgs(t *testing.T) {
 		job  Job
 		want string
 	}{
+		"each destination is opened": {
+			Job{Command: "test", Provider: Embedded, AllowEgress: []string{"vault.example:8200", "192.0.2.0/24"}},
+			"bringup test --provider=embedded --allow-egress=vault.example:8200 --allow-egress=192.0.2.0/24 --report-dir=/reports",
+		},
 		"kind gets a Docker engine and the same mirrors": {
 			Job{Command: "test", Env: "production", Provider: Kind, Mirrors: []string{"ghcr.io=http://m"}},
 			"launch -docker=/var/lib/docker -mirror=ghcr.io=http://m " +

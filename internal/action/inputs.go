@@ -17,8 +17,8 @@ const InputsVariable = "BRINGUP_ACTION_INPUTS"
 
 // flagInputs lists, for each command, the inputs that become the flag of the same name.
 var flagInputs = map[string][]string{
-	"test":   {"env", "provider", "kubernetes-version", "tags", "untuned", "aws-account", "tofu-state"},
-	"gate":   {"env", "provider", "kubernetes-version", "tags", "untuned", "from", "aws-account", "tofu-state"},
+	"test":   {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "aws-account", "tofu-state"},
+	"gate":   {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "from", "aws-account", "tofu-state"},
 	"check":  {"env"},
 	"matrix": {"since"},
 	"sweep":  {"provider", "aws-account", "tofu-state"},
