@@ -43,7 +43,7 @@ func TestEKSWithKindAsTheCluster(t *testing.T) {
 
 	run := fixturetest.Bringup(t, onCloud(t, "eks")...).WantCode(0).WantOutput("AWS account "+ekstest.Account, "Stopping Flux", "DELETE_COMPLETE")
 	wantFactsArrived(t, run)
-	clustertest.Says(t, aws.Calls(), "cloudformation:CreateStack", "/pods/working-tree:", "deployments/source-controller/scale", "cloudformation:DeleteStack")
+	clustertest.Says(t, aws.Calls(), "cloudformation:CreateStack", "/namespaces/bringup-system/pods", "deployments/source-controller/scale", "cloudformation:DeleteStack")
 	if left := aws.Remaining(); len(left) > 0 {
 		t.Errorf("the account still holds %q", left)
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/tuning"
 )
@@ -121,18 +120,15 @@ func withMemory(least string) string {
 }
 
 // Instance pins the Flux that the operator installs to one of the versions that it bundles.
-// Without a version, it is left to fetch newer manifests, from the mirror if there is one.
-func Instance(version string, mirrors config.Mirrors) Policy {
+// Without a version, it is left to fetch newer manifests, through the proxy and with the user's login.
+func Instance(version string) Policy {
 	policy := Policy{
 		name: "instance", resources: resources(object.OperatorGroup, "fluxinstances"),
 		condition: "has(object.spec) && has(object.spec.distribution)",
 		mutations: []string{all(set("/spec/distribution/version", literal(version)), drop("/spec/distribution", "artifact", "artifactPullSecret"))},
 	}
 	if version == "" {
-		const artifact = "object.spec.distribution.artifact"
-		policy.mutations = []string{when("has("+artifact+")", rewriteURL(artifact, rewrites(mirrors), func(_ rewrite, rewritten string) string {
-			return all(set("/spec/distribution/artifact", rewritten), drop("/spec/distribution", "artifactPullSecret"))
-		}))}
+		policy.mutations = []string{drop("/spec/distribution", "artifactPullSecret")}
 	}
 	return policy
 }

@@ -2,43 +2,37 @@ package bootstrap
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/fluxcd/pkg/tar"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/renameio/v2"
 
-	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/fetch"
 	"github.com/bringup-dev/bringup/internal/pins"
 )
 
 // FetchManifests unpacks the published manifests of Flux and its operator into a folder.
 // They are pulled once for each user and mirror.
-func FetchManifests(ctx context.Context, mirrors config.Mirrors, dir string) (fs.FS, error) {
-	ref, err := manifestsReference(mirrors)
-	if err != nil {
-		return nil, err
-	}
+func FetchManifests(ctx context.Context, fetcher *fetch.Fetcher, dir string) (fs.FS, error) {
+	location := fetcher.Mirrored(fetch.Helm, "oci://"+pins.Manifests)
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return nil, err
 	}
-	cached := filepath.Join(cache, "bringup", "manifests", fmt.Sprintf("%x.tar.gz", sha256.Sum256([]byte(ref.Name()))))
+	cached := filepath.Join(cache, "bringup", "manifests", fmt.Sprintf("%x.tar.gz", sha256.Sum256([]byte(location))))
 	archive, err := os.ReadFile(cached)
 	if err != nil {
-		if archive, err = pullLayer(ctx, ref); err != nil {
-			return nil, fmt.Errorf("pulling Flux's manifests from %s (behind a mirror, set --mirror): %w", ref, err)
+		if archive, err = pullManifests(ctx, fetcher); err != nil {
+			return nil, fmt.Errorf("pulling Flux's manifests from %s (behind a mirror, set --mirror): %w", location, err)
 		}
 		if err := errors.Join(os.MkdirAll(filepath.Dir(cached), 0o755), renameio.WriteFile(cached, archive, 0o644)); err != nil {
 			return nil, err
@@ -47,21 +41,8 @@ func FetchManifests(ctx context.Context, mirrors config.Mirrors, dir string) (fs
 	return os.DirFS(dir), tar.Untar(bytes.NewReader(archive), dir, tar.WithMaxUntarSize(1<<30))
 }
 
-func manifestsReference(mirrors config.Mirrors) (name.Reference, error) {
-	registry, rest, _ := strings.Cut(pins.Manifests, "/")
-	mirror, err := url.Parse(cmp.Or(mirrors.Registries[registry], mirrors.Registries["*"], "https://"+registry))
-	if err != nil {
-		return nil, err
-	}
-	var options []name.Option
-	if mirror.Scheme == "http" {
-		options = append(options, name.Insecure)
-	}
-	return name.ParseReference(mirror.Host+strings.TrimSuffix(mirror.Path, "/")+"/"+rest, options...)
-}
-
-func pullLayer(ctx context.Context, ref name.Reference) ([]byte, error) {
-	artifact, err := remote.Image(ref, remote.WithContext(ctx))
+func pullManifests(ctx context.Context, fetcher *fetch.Fetcher) ([]byte, error) {
+	artifact, err := remote.Image(name.MustParseReference(pins.Manifests), remote.WithContext(ctx), remote.WithTransport(fetcher))
 	if err != nil {
 		return nil, err
 	}

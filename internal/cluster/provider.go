@@ -11,6 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
 )
@@ -45,6 +46,8 @@ type Spec struct {
 	// HeadStart does what it can in a cluster that answers and is not yet finished. Create may call it, and then waits for it.
 	HeadStart func(context.Context, *kube.Client)
 	Progress  Progress
+	// Proxy is the way out for fetching. Create may lead a port to it and set its address; otherwise the run does, through the API.
+	Proxy *proxy.Proxy
 }
 
 // Progress shows what a provider is doing.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/order"
-	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/serve"
 	"github.com/bringup-dev/bringup/internal/standin"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
@@ -32,21 +29,10 @@ func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
 	if err := s.locateAPI(ctx); err != nil {
 		return err
 	}
-	if s.capabilities.Workloads {
-		s.server, err = serve.InCluster(ctx, s.Client)
-	} else {
-		s.server, err = serve.OnLoopback(s.lifetime)
-	}
-	if err != nil {
+	if err := s.serveFlux(ctx); err != nil {
 		return err
 	}
-	if s.packed, err = serve.Pack(s.server.Address(), s.Input.Repository.Trees); err != nil {
-		return err
-	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.packed.Publish(groupCtx, s.server) })
-	group.Go(func() error { return s.install(groupCtx) })
-	if err := group.Wait(); err != nil {
+	if err := s.install(ctx); err != nil {
 		return err
 	}
 	if err := s.noteWhatCameFirst(ctx); err != nil {
@@ -57,7 +43,7 @@ func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
 		return err
 	}
 	s.observer = diagnose.Observe(s.lifetime, s.Client)
-	s.timeline.Expect(s.served())
+	s.timeline.Expect(s.packed.Digest)
 	return bootstrap.Apply(ctx, s.Client, roots(s.Input.Repository))
 }
 
@@ -78,16 +64,17 @@ func (s *Session) policies() []admission.Policy {
 	policies := slices.Concat(
 		inCloud,
 		s.sealPolicies(),
-		admission.Sources(s.packed.Trees, settings.Mirrors),
 		admission.Kustomizations(r, settings.StandIns.Variables),
 		admission.Excluded(r.Excluded),
 		admission.Controllers(s.tuning()),
-		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version, settings.Mirrors)},
+		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version)},
 	)
 	if s.api != nil {
 		policies = append(policies, admission.PinnedData(s.apiConfigMap(), s.api))
 	}
-	if !s.capabilities.Workloads {
+	if s.capabilities.Workloads {
+		policies = append(policies, admission.Proxied(r.Bootstrap.Namespace))
+	} else {
 		policies = append(policies, admission.WithoutContainers()...)
 	}
 	return policies
@@ -128,24 +115,8 @@ func (s *Session) play() {
 	})
 }
 
-// served maps each source of the working tree to the digest that it must reach.
-func (s *Session) served() map[string]string {
-	digests := map[string]string{}
-	for _, tree := range s.packed.Trees {
-		digests[tree.URL] = tree.Digest
-		if tree.Kind == object.ExternalArtifact {
-			for _, id := range tree.Sources {
-				digests[id.String()] = tree.Digest
-			}
-		}
-	}
-	return digests
-}
-
-func (s *Session) images() []string { return append([]string{pins.FileServerImage}, s.plan.Images...) }
-
 func (s *Session) standIns() []report.StandIn {
-	list := slices.Concat(s.fixed, s.plan.StandIns, s.players.Used(), s.tuning().StandIns())
+	list := slices.Concat(s.fixed, s.plan.StandIns, s.players.Used(), s.redirector.StandIns(), s.tuning().StandIns())
 	if mirrors := s.Input.Settings.Mirrors; len(mirrors.Registries)+len(mirrors.Charts) > 0 {
 		list = append(list, report.StandIn{
 			What: "images and charts came from a mirror",

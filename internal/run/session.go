@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,11 +12,14 @@ import (
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/diagnose"
+	"github.com/bringup-dev/bringup/internal/fetch"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/redirect"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
 	"github.com/bringup-dev/bringup/internal/serve"
@@ -57,15 +61,16 @@ type Session struct {
 	// deadline is when the current revision's time is up.
 	deadline time.Time
 
-	manifests bootstrap.Options
-	plan      *bootstrap.Plan
-	server    serve.Server
-	packed    *serve.Packed
-	players   *standin.Players
-	dismiss   context.CancelFunc
-	timeline  *timeline.Timeline
-	observer  *diagnose.Observer
-	before    map[object.ID]bool
+	manifests  bootstrap.Options
+	plan       *bootstrap.Plan
+	proxy      *proxy.Proxy
+	redirector *redirect.Redirector
+	packed     *serve.Packed
+	players    *standin.Players
+	dismiss    context.CancelFunc
+	timeline   *timeline.Timeline
+	observer   *diagnose.Observer
+	before     map[object.ID]bool
 	// seal is nil where no container runs.
 	seal *seal.Seal
 	// fixed are the stand-ins of the cluster itself.
@@ -130,6 +135,10 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 	record.Stage("creating the cluster")
 	record.Note("%s, on %s", s.Entry.Name, s.Entry.Provider)
 	s.deadline = time.Now().Add(s.Input.Settings.Timeout)
+	if s.proxy, err = proxy.New(s.lifetime, fetch.New(cmp.Or(s.Input.Origin, s.Input.Dir), s.Input.Settings.Mirrors)); err != nil {
+		return err
+	}
+	spec.Proxy = s.proxy
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	planned := sync.OnceValue(func() error { return s.prepare(ctx) })
@@ -151,7 +160,7 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 		if planned() != nil {
 			return nil, nil
 		}
-		return s.images(), pulled.Recall(s.Input.Repository)
+		return s.plan.Images, pulled.Recall(s.Input.Repository)
 	}
 	spec.HeadStart = func(ctx context.Context, client *kube.Client) {
 		if planned() == nil {
@@ -178,7 +187,7 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 	s.manifests = bootstrap.Options{Manifests: s.capabilities.Manifests, Pinned: s.capabilities.Manifests != nil, Dir: s.Entry.Dir}
 	s.manifests.Overlays = bootstrap.Overlays(s.Input.Settings)
 	if !s.manifests.Pinned {
-		if s.manifests.Manifests, err = bootstrap.FetchManifests(ctx, s.Input.Settings.Mirrors, filepath.Join(s.Entry.Dir, "manifests")); err != nil {
+		if s.manifests.Manifests, err = bootstrap.FetchManifests(ctx, s.proxy.Fetcher, filepath.Join(s.Entry.Dir, "manifests")); err != nil {
 			return err
 		}
 	}

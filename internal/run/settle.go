@@ -99,8 +99,9 @@ func (r *resting) overdue() {
 func (s *Session) look(ctx context.Context) (*diagnose.View, diagnose.Assessment) {
 	view := &diagnose.View{
 		State: s.timeline.State(), Repository: s.Input.Repository, Containers: s.capabilities.Workloads, OwnCNI: s.Input.Settings.OwnCNI(),
-		NoAddresses: !s.capabilities.LoadBalancers && s.Input.Settings.StandIns.LoadBalancer.Address == "none",
-		Refused:     s.seal.ByPod(),
+		NoAddresses:  !s.capabilities.LoadBalancers && s.Input.Settings.StandIns.LoadBalancer.Address == "none",
+		Refused:      s.seal.ByPod(),
+		ExplainFetch: s.proxy.Explain,
 	}
 	s.observer.Fill(ctx, view)
 	return view, diagnose.Assess(view)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +17,8 @@ import (
 // Resend is Switch for a cluster that people have had their hands on. A Kustomization whose source is
 // unchanged applies again too, since its Ready may be older than a change by hand.
 func (s *Session) Resend(ctx context.Context, in *Input) error {
-	before := s.served()
-	if err := s.Switch(ctx, in); err != nil || !maps.Equal(before, s.served()) {
+	before := s.packed
+	if err := s.Switch(ctx, in); err != nil || !s.packed.Same(before) {
 		return err
 	}
 	for id, unit := range s.timeline.State().Units {

@@ -23,23 +23,23 @@ func (s *Session) Switch(ctx context.Context, in *Input) error {
 		if err != nil {
 			return err
 		}
-		packed, err := serve.Pack(s.server.Address(), in.Repository.Trees)
+		packed, err := serve.Pack(in.Repository.Trees)
 		if err != nil {
 			return err
 		}
 		old, oldPlan, oldPacked, oldPolicies := s.Input, s.plan, s.packed, admission.Digest(s.policies())
 		s.Input, s.plan, s.packed, s.switched, s.revised = in, plan, packed, true, true
+		s.redirector.Route(in.Repository, packed)
 		err = s.updateBootstrap(ctx, old, s.halfSwitched || oldPolicies != admission.Digest(s.policies()))
 		if s.halfSwitched = err != nil; err != nil {
 			s.Input, s.plan, s.packed = old, oldPlan, oldPacked
+			s.redirector.Route(old.Repository, oldPacked)
 			return err
 		}
-		s.timeline.Expect(s.served())
-		if err := packed.Publish(ctx, s.server); err != nil {
-			return err
-		}
+		s.timeline.Expect(packed.Digest)
+		s.redirector.Publish()
 		s.play()
-		s.refreshSources(ctx)
+		s.refreshSources(ctx, oldPacked)
 		return nil
 	})
 }
@@ -88,10 +88,11 @@ func (s *Session) updateBootstrap(ctx context.Context, old *Input, newPolicies b
 	return nil
 }
 
-func (s *Session) refreshSources(ctx context.Context) {
+// refreshSources has Flux fetch what has new content, and what was served and no longer is.
+func (s *Session) refreshSources(ctx context.Context, old *serve.Packed) {
 	state := s.timeline.State()
 	for id, source := range state.Sources {
-		if state.Served(source) && !state.Fresh(source) {
+		if served := state.Served(source); served && !state.Fresh(source) || !served && old.TreeOf(source) != nil {
 			request(ctx, s.Client, id, false)
 		}
 	}

@@ -3,11 +3,11 @@
 package serve
 
 import (
-	"context"
 	"crypto/sha256"
 	"fmt"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/repo"
 )
 
@@ -17,12 +17,8 @@ const (
 	Tag    = "latest"
 )
 
-// Server is a file server that Flux can reach.
-type Server interface {
-	// Address is its host and port, as Flux's controllers dial it.
-	Address() string
-	put(ctx context.Context, path string, data []byte) error
-}
+// Service is the name under which the proxy has the trees.
+const Service = "working-tree"
 
 // Tree is a tree that is being served.
 type Tree struct {
@@ -38,21 +34,14 @@ type file struct {
 	data []byte
 }
 
-// contentTypes gives the media type of the paths that match each pattern.
-var contentTypes = []struct{ pattern, mediaType string }{
-	{`/info/refs$`, "application/x-git-upload-pack-advertisement"},
-	{`/git-upload-pack$`, "application/x-git-upload-pack-result"},
-	{`/manifests/[^/]+$`, manifestType},
-}
-
 // Packed are trees that are ready to be published.
 type Packed struct {
 	Trees []Tree
 	files []file
 }
 
-// Pack prepares the trees for a server at an address.
-func Pack(address string, trees []*repo.Tree) (*Packed, error) {
+// Pack prepares the trees.
+func Pack(trees []*repo.Tree) (*Packed, error) {
 	packed := &Packed{}
 	for _, tree := range trees {
 		pack, scheme := packArchive, "http://"
@@ -66,20 +55,10 @@ func Pack(address string, trees []*repo.Tree) (*Packed, error) {
 		if err != nil {
 			return nil, fmt.Errorf("packing %s: %w", tree.Name, err)
 		}
-		packed.Trees = append(packed.Trees, Tree{Tree: tree, URL: scheme + address + location, Digest: digest})
+		packed.Trees = append(packed.Trees, Tree{Tree: tree, URL: scheme + Service + proxy.Domain + location, Digest: digest})
 		packed.files = append(packed.files, files...)
 	}
 	return packed, nil
-}
-
-// Publish puts the trees on the server, in place of their earlier content.
-func (p *Packed) Publish(ctx context.Context, server Server) error {
-	for _, f := range p.files {
-		if err := server.put(ctx, f.path, f.data); err != nil {
-			return fmt.Errorf("sending the working tree: %w", err)
-		}
-	}
-	return nil
 }
 
 func digestOf(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }

@@ -1,7 +1,6 @@
 package timeline
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,7 +19,7 @@ type State struct {
 	Sources map[object.ID]*unstructured.Unstructured
 	// Err is set when the recorded order cannot be trusted.
 	Err    error
-	served map[string]string
+	served Digests
 }
 
 // Sorted returns the units by name.
@@ -100,17 +99,19 @@ func (s State) Fresh(source *unstructured.Unstructured) bool {
 		upstream := s.Sources[upstreamID]
 		return s.Fresh(upstream) && object.String(source.Object, "status", "observedSourceArtifactRevision") == Revision(upstream)
 	}
-	return strings.HasSuffix(Revision(source), s.served[servedAs(source)])
+	return strings.HasSuffix(Revision(source), s.digest(source))
 }
 
 // Served reports whether a source reads one of the served trees.
 func (s State) Served(source *unstructured.Unstructured) bool {
-	return s.served[servedAs(source)] != ""
+	return s.digest(source) != ""
 }
 
-// servedAs is the key of a source in the served map: its URL, or its ID if it has none.
-func servedAs(source *unstructured.Unstructured) string {
-	return cmp.Or(object.String(source.Object, "spec", "url"), object.Of(source).String())
+func (s State) digest(source *unstructured.Unstructured) string {
+	if s.served == nil {
+		return ""
+	}
+	return s.served(source)
 }
 
 // Revision returns that of a source's artifact.

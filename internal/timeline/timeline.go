@@ -33,8 +33,7 @@ type Timeline struct {
 	mu      sync.Mutex
 	units   map[object.ID]*Unit
 	sources map[object.ID]*unstructured.Unstructured
-	// served maps the URL of each served tree to its current digest.
-	served  map[string]string
+	served  Digests
 	gap     bool
 	changed chan struct{}
 	// resources are those that are watched.
@@ -49,9 +48,12 @@ func New() *Timeline {
 // Changed receives after anything was recorded.
 func (t *Timeline) Changed() <-chan struct{} { return t.changed }
 
-// Expect says what each served URL now holds. Units that are Ready with anything else stop counting
+// Digests gives the digest that a source must come to hold, or nothing if it is not served.
+type Digests func(source *unstructured.Unstructured) string
+
+// Expect says what each served source now holds. Units that are Ready with anything else stop counting
 // as Ready, and earlier failures are forgotten.
-func (t *Timeline) Expect(served map[string]string) {
+func (t *Timeline) Expect(served Digests) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.served = served

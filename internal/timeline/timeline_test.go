@@ -52,11 +52,11 @@ func TestAReadyLeftOverFromTheOldRevisionDoesNotCount(t *testing.T) {
 			t.Errorf("%s: Ready is %t", what, !want)
 		}
 	}
-	line.Expect(map[string]string{"http://tree": "sha1:old"})
+	line.Expect(func(*unstructured.Unstructured) string { return "sha1:old" })
 	record(t, line, repo, 1, noon, "url: 'http://tree'", ready, "artifact: {revision: 'main@sha1:old'}")
 	record(t, line, app, 2, noon, fromGit, ready, "lastAppliedRevision: 'main@sha1:old'")
 	step("at the old revision", true)
-	line.Expect(map[string]string{"http://tree": "sha1:new"})
+	line.Expect(func(*unstructured.Unstructured) string { return "sha1:new" })
 	step("before the source has the new one", false)
 	record(t, line, repo, 3, noon, "url: 'http://tree'", ready, "artifact: {revision: 'main@sha1:new'}")
 	step("before the unit has applied it", false)

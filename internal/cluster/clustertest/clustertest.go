@@ -14,8 +14,10 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded"
+	"github.com/bringup-dev/bringup/internal/fetch"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/proxy"
 )
 
 // Notes is a Progress that keeps what it is told.
@@ -90,7 +92,10 @@ func Start(t *testing.T, provider cluster.Provider, spec cluster.Spec) *kube.Cli
 	t.Helper()
 	spec.Progress, spec.Images = &Notes{}, func() (_, _ []string) { return nil, nil }
 	spec.HeadStart = func(context.Context, *kube.Client) {}
-	_, err := provider.Preflight(t.Context(), spec)
+	var err error
+	spec.Proxy, err = proxy.New(t.Context(), fetch.New(spec.Dir, spec.Settings.Mirrors))
+	Must(t, err)
+	_, err = provider.Preflight(t.Context(), spec)
 	Must(t, err)
 	entry := Entry(t, "test")
 	t.Cleanup(func() { Must(t, provider.Delete(context.Background(), entry)) })

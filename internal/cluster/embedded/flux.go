@@ -2,15 +2,15 @@ package embedded
 
 import (
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
@@ -29,9 +29,12 @@ var podSettings = []string{"DEFAULT_SERVICE_ACCOUNT", "DEFAULT_WORKLOAD_IDENTITY
 // So a repository's lockdown flags and feature gates hold here too. It is used from one goroutine.
 type fluxRunner struct {
 	*controlPlane
+	client *kube.Client
+	proxy  *proxy.Proxy
 	// running has one process for each Deployment: its newest pod.
 	running map[string]runningPod
-	storage map[string]string
+	// storage has the flags of each source-controller's storage.
+	storage map[string][]string
 	// builds is kustomize-controller's folder in memory, if it has one.
 	builds string
 }
@@ -41,8 +44,8 @@ type runningPod struct {
 	uid types.UID
 }
 
-func newFluxRunner(plane *controlPlane, builds string) *fluxRunner {
-	return &fluxRunner{controlPlane: plane, running: map[string]runningPod{}, storage: map[string]string{}, builds: builds}
+func newFluxRunner(plane *controlPlane, client *kube.Client, way *proxy.Proxy, builds string) *fluxRunner {
+	return &fluxRunner{controlPlane: plane, client: client, proxy: way, running: map[string]runningPod{}, storage: map[string][]string{}, builds: builds}
 }
 
 // fluxContainer finds the container of a Deployment's pod that is one of Flux's programs.
@@ -70,8 +73,13 @@ func (f *fluxRunner) run(pod *corev1.Pod) error {
 		old.stop()
 	}
 	kubeconfig := f.file(name + ".kubeconfig")
-	err := f.writeKubeconfig(kubeconfig, name, "system:serviceaccount:"+pod.Namespace+":"+pod.Spec.ServiceAccountName,
-		"system:serviceaccounts", "system:serviceaccounts:"+pod.Namespace)
+	var err error
+	if program == "source-controller" {
+		err = f.writeProxiedKubeconfig(kubeconfig, pod)
+	} else {
+		err = f.writeKubeconfig(kubeconfig, name, "system:serviceaccount:"+pod.Namespace+":"+pod.Spec.ServiceAccountName,
+			"system:serviceaccounts", "system:serviceaccounts:"+pod.Namespace)
+	}
 	if err != nil {
 		return err
 	}
@@ -79,7 +87,11 @@ func (f *fluxRunner) run(pod *corev1.Pod) error {
 	if err != nil {
 		return err
 	}
-	env := []string{"KUBECONFIG=" + kubeconfig, "RUNTIME_NAMESPACE=" + pod.Namespace}
+	env, err := f.proxyEnvironment()
+	if err != nil {
+		return err
+	}
+	env = append(env, "KUBECONFIG="+kubeconfig, "RUNTIME_NAMESPACE="+pod.Namespace)
 	if program == "operator" {
 		env = append(env, "GODEBUG=fips140=on", "NOTIFICATIONS_DISABLED=true")
 		env = append(env, f.tuned.Env(tuning.Operator)...)
@@ -129,17 +141,8 @@ func (f *fluxRunner) localFlags(name, program string) ([]string, error) {
 	flags = append(append(flags, "--events-addr="), f.tuned.Flags(program)...)
 	switch program {
 	case "source-controller":
-		// Artifacts keep their address and their files when the process is replaced.
-		if f.storage[name] == "" {
-			address, err := f.freeAddress()
-			if err != nil {
-				return nil, err
-			}
-			f.storage[name] = address
-		}
-		artifacts := filepath.Join(f.dir, name, "artifacts")
-		return append(flags, "--storage-path="+artifacts,
-			"--storage-addr="+f.storage[name], "--storage-adv-addr="+f.storage[name]), os.MkdirAll(artifacts, 0o700)
+		storage, err := f.storageFlags(name)
+		return append(flags, storage...), err
 	default:
 		return append(flags, "--insecure-kubeconfig-exec=false"), nil
 	}

@@ -19,11 +19,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
-// The programs get these and nothing else from the user's environment, so no credential reaches them.
-var inherited = []string{
-	"PATH", "SSL_CERT_FILE", "SSL_CERT_DIR",
-	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-}
+// The programs get this and nothing else from the user's environment, so no credential reaches them.
+var inherited = []string{"PATH"}
 
 // host runs the processes of one cluster, with all their files in one folder.
 type host struct {

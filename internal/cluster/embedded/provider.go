@@ -88,7 +88,10 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster
 	if err != nil {
 		return nil, err
 	}
-	if err := startNode(ctx, host.lifetime, client, newFluxRunner(plane, builds)); err != nil {
+	if err := spec.Proxy.ListenOnLoopback(); err != nil {
+		return nil, err
+	}
+	if err := startNode(ctx, host.lifetime, client, newFluxRunner(plane, client, spec.Proxy, builds)); err != nil {
 		return nil, err
 	}
 	return &cluster.Cluster{Config: plane.admin, StandIns: append(standIns(), tuned.StandIns()...), Broken: host.broken}, nil

@@ -3,7 +3,6 @@ package kind
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -11,10 +10,13 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster"
 )
 
-// prepareNodes points each node at the mirrors, and has it pull the images that are known to be needed.
+// prepareNodes points each node at the proxy or the mirrors, and has it pull the images that are known to be needed.
 func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	nodes, err := nodeNames(ctx, name)
 	if err != nil {
+		return err
+	}
+	if err := startRelay(ctx, name, spec.Proxy); err != nil {
 		return err
 	}
 	first, later := spec.Images()
@@ -25,10 +27,8 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	for _, node := range nodes {
 		group.Go(func() error {
 			tuneNode(ctx, node, tuningFor(spec.Settings))
-			for registry, mirror := range spec.Settings.Mirrors.Registries {
-				if err := writeHosts(ctx, node, registry, mirror); err != nil {
-					return err
-				}
+			if err := routePulls(ctx, node, spec.Settings.Mirrors, spec.Proxy); err != nil {
+				return err
 			}
 			// The later ones go one by one, so that they hold nothing up. A pull that fails is left to its pod, which says why.
 			const pullAll = `set -f; crictl --timeout 1m version; for image in $1; do crictl pull -- "$image" & done; wait; for image in $2; do crictl pull -- "$image"; done`
@@ -50,30 +50,4 @@ func slackenTimers(ctx context.Context, node string) {
 func dropEarlyDials(ctx context.Context, node string) {
 	const apiService = "10.96.0.1" // The first address of kind's default range.
 	_, _ = docker(ctx, nil, "exec", "--detach", node, "iptables", "--wait", "--append", "FORWARD", "--destination", apiService, "--jump", "DROP")
-}
-
-func writeHosts(ctx context.Context, node, registry, mirror string) error {
-	if registry == "*" {
-		registry = "_default"
-	}
-	hosts, err := hostsFile(mirror)
-	if err != nil {
-		return err
-	}
-	_, err = docker(ctx, strings.NewReader(hosts), "exec", "--interactive", node,
-		"sh", "-c", `mkdir -p "$1" && cat >"$1/hosts.toml"`, "sh", "/etc/containerd/certs.d/"+registry)
-	return err
-}
-
-// hostsFile makes the mirror the registry's only server, so that a missing image is reported as
-// missing and not as an outage of the public registry.
-func hostsFile(mirror string) (string, error) {
-	address, err := url.Parse(mirror)
-	if err != nil {
-		return "", err
-	}
-	address.Path = strings.TrimSuffix("/v2"+address.Path, "/")
-	// containerd 1.7 ignores a file that has no host table.
-	const settings = "capabilities = [\"pull\", \"resolve\"]\noverride_path = true\n"
-	return fmt.Sprintf("server = %q\n%s[host.%[1]q]\n%[2]s", address, settings), nil
 }

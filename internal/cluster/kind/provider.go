@@ -93,7 +93,11 @@ func startSealed(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Clus
 func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec, beforeKubeadm func()) error {
 	booted, boot := context.WithCancel(ctx)
 	defer boot()
+	// kind has made the nodes by the time that they have booted.
+	restore := hideProxy()
+	defer restore()
 	reached := func() {
+		restore()
 		beforeKubeadm()
 		boot()
 	}
