@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
@@ -24,26 +26,78 @@ func onCloud(t *testing.T, provider string) []string {
 	return []string{"test", fixturetest.Path(t, "fixtures/cluster-facts"), "--env", "staging", "--provider", provider}
 }
 
-func wantFactsArrived(t *testing.T, run *fixturetest.Run) {
+func wantFactsArrived(t *testing.T, run *fixturetest.Run, count int) {
 	t.Helper()
-	if scenarios := run.Report.Scenarios; len(scenarios) != 2 || scenarios[1].Status != "passed" || !run.Unit("Kustomization/flux-system/app").Ready {
+	if scenarios := run.Report.Scenarios; len(scenarios) != count || scenarios[1].Status != "passed" || scenarios[count-1].Status != "passed" || !run.Unit("Kustomization/flux-system/app").Ready {
 		t.Errorf("the facts did not reach Flux:\n%s", run.Output())
 	}
 }
 
-// bringup sees this cluster only through the fake's endpoint, and is given no address at which the cluster could reach it.
+// production has what a repository for EKS usually asks of AWS.
+const production = `
+apiVersion: v1
+kind: Service
+metadata: {name: web, namespace: default, annotations: {service.beta.kubernetes.io/aws-load-balancer-scheme: internet-facing}}
+spec: {type: LoadBalancer, ports: [{port: 80}]}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: dns, namespace: default, annotations: {eks.amazonaws.com/role-arn: "arn:aws:iam::444455556666:role/dns"}}
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: fast}
+provisioner: ebs.csi.aws.com
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: password, namespace: default}
+stringData: {password: "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"}
+sops: {mac: "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"}
+`
+
+const madeSafe = `Feature: A cluster in a cloud
+  Scenario: Nothing is public, lost or aimed at the real roles
+    Then the Service "default/web" satisfies "metadata.annotations['service.beta.kubernetes.io/aws-load-balancer-scheme'] == 'internal'"
+    And the Service "default/web" satisfies "spec.loadBalancerSourceRanges == ['10.0.0.0/16']"
+    And the ServiceAccount "default/dns" satisfies "!has(metadata.annotations)"
+    And the StorageClass "fast" satisfies "parameters.tagSpecification_bringup.startsWith('bringup:cluster=bringup-')"
+`
+
 func TestEKSWithKindAsTheCluster(t *testing.T) {
-	long(t)
+	t.Run("1.36", func(t *testing.T) {
+		long(t)
+		onKindAsEKS(t, "1.36", "mutatingadmissionpolicies")
+	})
+	t.Run("1.35", func(t *testing.T) { onKindAsEKS(t, "1.35", "mutatingwebhookconfigurations") })
+}
+
+// bringup sees this cluster only through the fake's endpoint, and is given no address at which the cluster could reach it.
+func onKindAsEKS(t *testing.T, version, admission string) {
+	t.Helper()
+	const policy = "arn:aws:iam::" + ekstest.Account + ":policy/dns"
+	dir := fixturetest.Copy(t, "fixtures/cluster-facts")
+	fixturetest.Write(t, dir, "app/production.yaml", production)
+	fixturetest.Write(t, dir, "features/safe.feature", madeSafe)
+	fixturetest.Edit(t, dir, "bringup.yaml", "nodes: 1", "nodes: 1\n  nodePolicies: ["+policy+"]")
+	fixturetest.Edit(t, dir, "clusters/staging/app.yaml", "prune: true", "prune: true\n  decryption: {provider: sops}")
 	settings := config.Settings{KubernetesVersion: os.Getenv("BRINGUP_KUBERNETES_VERSION"), NodeImage: os.Getenv("BRINGUP_NODE_IMAGE")}
 	if mirror := os.Getenv("BRINGUP_MIRROR"); mirror != "" {
 		settings.Mirrors.Registries = map[string]string{"*": mirror}
 	}
 	aws := ekstest.Start(t)
-	aws.Serve(t, clustertest.Start(t, kind.Provider{}, cluster.Spec{Settings: settings}).Config)
+	backend := clustertest.Start(t, kind.Provider{}, cluster.Spec{Settings: settings})
+	aws.Serve(t, backend.Config)
 
-	run := fixturetest.Bringup(t, onCloud(t, "eks")...).WantCode(0).WantOutput("AWS account "+ekstest.Account, "Stopping Flux", "DELETE_COMPLETE")
-	wantFactsArrived(t, run)
-	clustertest.Says(t, aws.Calls(), "cloudformation:CreateStack", "/namespaces/bringup-system/pods", "deployments/source-controller/scale", "cloudformation:DeleteStack")
+	run := fixturetest.Bringup(t, "test", dir, "--env", "staging", "--provider", "eks", "--kubernetes-version", version, "--allow-eks", "nodePolicies="+policy).
+		WantCode(0).WantOutput("AWS account "+ekstest.Account, "EKS "+version, "Stopping Flux", "DELETE_COMPLETE")
+	wantFactsArrived(t, run, 3)
+	clustertest.Says(t, aws.Calls(), "cloudformation:CreateStack", admission, "deployments/source-controller/scale", "services/web", "cloudformation:DeleteStack")
+	secret, err := backend.CoreV1().Secrets("default").Get(t.Context(), "password", metav1.GetOptions{})
+	clustertest.Must(t, err)
+	if password := string(secret.Data["password"]); !strings.HasPrefix(password, "bringup-placeholder-") || strings.Contains(run.Output(), password) {
+		t.Errorf("the password %q can be guessed, or is in the log", password)
+	}
 	if left := aws.Remaining(); len(left) > 0 {
 		t.Errorf("the account still holds %q", left)
 	}
@@ -98,7 +152,7 @@ func TestTofuWithAModuleThatMakesAKindCluster(t *testing.T) {
 	t.Setenv("RUNNER_ENVIRONMENT", "")
 	t.Setenv("TF_VAR_mirror", os.Getenv("BRINGUP_MIRROR"))
 	run := fixturetest.Bringup(t, onCloud(t, "tofu")...).WantCode(0).WantOutput("Stopping Flux", "terraform_data.cluster: delete done")
-	wantFactsArrived(t, run)
+	wantFactsArrived(t, run, 2)
 
 	texts := []string{run.Output()}
 	reports, _ := filepath.Glob(filepath.Join(run.ReportDir, "*.*"))

@@ -44,3 +44,22 @@ func TestSweepRemovesOnlyExpiredStacks(t *testing.T) {
 		t.Errorf("it left %q, want %q", left, want)
 	}
 }
+
+func TestEKSActsOnlyInTheAccountThatTheCommandLineNames(t *testing.T) {
+	aws, dir := ekstest.Start(t), fixturetest.Copy(t, "fixtures/cluster-facts")
+	t.Setenv("BRINGUP_AWS_ACCOUNT", "")
+	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1", "version: 1\nprovider: eks")
+	commands := [][]string{{"test", dir, "--env", "staging"}, {"sweep", "--provider", "eks"}}
+	for _, command := range commands {
+		fixturetest.Bringup(t, command...).WantCode(2).WantOutput("--aws-account ID")
+	}
+	if calls := aws.Calls(); len(calls) > 0 {
+		t.Fatalf("with no account it called %q", calls)
+	}
+	for _, command := range commands {
+		fixturetest.Bringup(t, append(command, "--aws-account", "444455556666")...).WantCode(2).WantOutput("are for account " + ekstest.Account)
+	}
+	if calls := slices.Compact(aws.Calls()); !slices.Equal(calls, []string{"sts:GetCallerIdentity"}) {
+		t.Errorf("in another account it called %q", calls)
+	}
+}

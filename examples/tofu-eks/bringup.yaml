@@ -1,5 +1,5 @@
 # Add this to your repository's bringup.yaml, with the folder that you copied the module to.
-provider: tofu
+# Then run bringup test --provider tofu.
 tofu:
   module: .
   variables:

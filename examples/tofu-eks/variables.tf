@@ -16,7 +16,7 @@ variable "bringup_expires" {
 }
 
 variable "bringup_kubernetes_version" {
-  description = "The Kubernetes version. bringup needs 1.36 or later on EKS."
+  description = "The Kubernetes version."
   type        = string
   default     = "1.36"
 }

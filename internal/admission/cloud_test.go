@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/cluster/embedded"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
@@ -61,7 +63,7 @@ var cloudCases = []struct {
 }
 
 func TestCloudPoliciesDoTheSameInTheAPIServerAndInTheWebhook(t *testing.T) {
-	client := clustertest.Embedded(t)
+	client := clustertest.Start(t, &embedded.Provider{CallWebhooks: true}, cluster.Spec{})
 	clustertest.Apply(t, client, clustertest.CRD("gateway.k8s.aws", "LoadBalancerConfiguration"), class+`early}, provisioner: kubernetes.io/aws-ebs}`)
 	old, err := kube.New(client.Config)
 	clustertest.Must(t, err)

@@ -63,10 +63,8 @@ type Cluster struct {
 	Config *rest.Config
 	// Variables are facts of the cluster, which reach Flux in the ConfigMap cluster-vars.
 	Variables map[string]string
-	// Secrets are values that must stay out of all output.
-	Secrets  []string
-	StandIns []report.StandIn
-	Cloud    Cloud
+	StandIns  []report.StandIn
+	Cloud     Cloud
 	// Seal is set if the provider has sealed the cluster. Otherwise the run does, through the API server.
 	Seal *seal.Seal
 	// Inside lists the networks that hold nothing but this cluster.

@@ -38,11 +38,13 @@ func (s *Session) cloudPolicies() (policies []admission.Policy, standIns []repor
 
 // runPlaceholder is for clusters that others could reach, since placeholders become their passwords.
 // All clusters and revisions of one run share it. It is short enough to be part of a name.
-var runPlaceholder = sync.OnceValue(func() string {
+var runPlaceholder = sync.OnceValue(drawPlaceholder)
+
+func drawPlaceholder() string {
 	secret := strings.ToLower(rand.Text()[:12])
 	redact.Add(secret)
 	return repo.Placeholder + "-" + secret
-})
+}
 
 // adapt reads a revision again if this cluster has facts or a placeholder of its own.
 func (s *Session) adapt(ctx context.Context, in *Input) error {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/admission"
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/diagnose"
@@ -18,7 +20,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/pulled"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/redirect"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
@@ -65,6 +66,7 @@ type Session struct {
 	plan       *bootstrap.Plan
 	proxy      *proxy.Proxy
 	redirector *redirect.Redirector
+	webhook    admission.Webhook
 	packed     *serve.Packed
 	players    *standin.Players
 	dismiss    context.CancelFunc
@@ -139,6 +141,7 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 		return err
 	}
 	spec.Proxy = s.proxy
+	s.webhook.Expose = func(handler http.Handler) (string, []byte) { return s.proxy.Address(), s.proxy.HandleDirect(handler) }
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	planned := sync.OnceValue(func() error { return s.prepare(ctx) })
@@ -196,7 +199,6 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 }
 
 func (s *Session) connect(ctx context.Context) (err error) {
-	redact.Add(s.cluster.Secrets...)
 	go func() {
 		select {
 		case err := <-s.cluster.Broken:
@@ -236,7 +238,7 @@ func (s *Session) within(ctx context.Context, step func(context.Context) error) 
 	defer context.AfterFunc(s.lifetime, func() { cancel(context.Cause(s.lifetime)) })()
 	ctx, stop := context.WithDeadlineCause(ctx, s.deadline, s.timeUp())
 	defer stop()
-	return stopped(ctx, step(ctx))
+	return stopped(ctx, step(admission.WithWebhook(ctx, &s.webhook)))
 }
 
 // stopped prefers the reason for which a step was stopped to whatever error that caused.

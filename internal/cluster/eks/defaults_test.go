@@ -31,6 +31,8 @@ func storage(t *testing.T, backend *kube.Client) {
 	clustertest.Apply(t, backend, `{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {name: gp2}, provisioner: kubernetes.io/aws-ebs, parameters: {type: gp2}}`)
 	tr := newTrial(t, oneNode, backend)
 	tr.up()
+	// An earlier case has left the cluster closed to new claims.
+	_ = backend.AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), "bringup-teardown", metav1.DeleteOptions{})
 	claim := clustertest.Apply(t, backend, `{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: plain, namespace: default},
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}`)
 	says(t, claim.Object["spec"], "storageClassName:"+defaultClass)

@@ -26,8 +26,8 @@ const (
 	margin = time.Hour
 	// sweepLead lies between the expiry and the stack's own deletion. In it an hourly sweep finds a cluster that it can still empty.
 	sweepLead = 90 * time.Minute
-	// EKS cannot switch on the beta of MutatingAdmissionPolicy, which redirects the sources.
-	oldestVersion = "1.36"
+	// oldestVersion is also kind's. Before 1.36 a webhook serves the admission policies.
+	oldestVersion = "1.34"
 )
 
 var (
@@ -69,7 +69,7 @@ func readSettings(settings config.Settings) (*plan, error) {
 	asked := cmp.Or(settings.KubernetesVersion, pins.KindKubernetes)
 	parsed, err := version.ParseGeneric(asked)
 	check(err == nil && parsed.AtLeast(version.MustParseGeneric(oldestVersion)), "kubernetesVersion",
-		"EKS %s has no MutatingAdmissionPolicy, which bringup needs: use %s or later", asked, oldestVersion)
+		"bringup does not run on Kubernetes %s: use %s or later", asked, oldestVersion)
 	if err == nil {
 		p.Version = fmt.Sprintf("%d.%d", parsed.Major(), parsed.Minor())
 	}

@@ -12,7 +12,7 @@ func TestPreflightNamesTheLineOfABadSetting(t *testing.T) {
 	for settings, want := range map[string][]string{
 		"eks:\n  nodes: 0\n  region: europe":            {"bringup.yaml:3: eks.region", "eu-west-1", "bringup.yaml:2: eks.nodes"},
 		"eks: {nodes: 200}":                             {"200 is not from 1 to 20"},
-		"kubernetesVersion: 1.35":                       {"bringup.yaml:1: kubernetesVersion", "use 1.36 or later"},
+		"kubernetesVersion: 1.33":                       {"bringup.yaml:1: kubernetesVersion", "use 1.34 or later"},
 		"kubernetesVersion: v1.40.1":                    {"no Kubernetes 1.40", "1.34, 1.35, 1.36"},
 		"timeout: 2h\neks: {lifetime: 2h}":              {"bringup.yaml:2: eks.lifetime", "at least 3h"},
 		"kubeProxy: false":                              {"cni: none"},
@@ -39,7 +39,7 @@ func TestPreflightNamesTheLineOfABadSetting(t *testing.T) {
 }
 
 func TestPreflightMakesNothing(t *testing.T) {
-	tr := newTrial(t, "timeout: 4h", nil)
+	tr := newTrial(t, "timeout: 4h\nkubernetesVersion: 1.35", nil)
 	capabilities, err := tr.provider.Preflight(t.Context(), tr.spec)
 	must(t, err)
 	if !capabilities.Workloads || !capabilities.LoadBalancers || slices.Contains(tr.aws.Calls(), "cloudformation:CreateStack") {

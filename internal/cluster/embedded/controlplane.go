@@ -196,6 +196,10 @@ func (c *controlPlane) etcdArgs(client, peer, web string) []string {
 
 func (c *controlPlane) apiServerArgs(etcd string) []string {
 	ip, port, _ := strings.Cut(c.address, ":")
+	disabled := "ValidatingAdmissionWebhook,TaintNodesByCondition"
+	if !c.callWebhooks {
+		disabled += ",MutatingAdmissionWebhook"
+	}
 	return []string{
 		"kube-apiserver", "--bind-address=" + ip, "--advertise-address=" + ip, "--secure-port=" + port,
 		"--tls-cert-file=" + c.file("api.crt"), "--tls-private-key-file=" + c.file("api.key"),
@@ -205,7 +209,7 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file=" + c.file("tokens.key"), "--service-account-signing-key-file=" + c.file("tokens.key"),
 		"--service-cluster-ip-range=10.96.0.0/16", "--endpoint-reconciler-type=none", "--allow-privileged",
-		"--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook,TaintNodesByCondition",
+		"--disable-admission-plugins=" + disabled,
 		"--egress-selector-config-file=" + c.file("egress.yaml"),
 		"--profiling=false",
 	}

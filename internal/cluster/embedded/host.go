@@ -27,10 +27,12 @@ type host struct {
 	dir      string
 	programs programs.Set
 	tuned    tuning.Set
-	group    *procgroup.Group
-	lifetime context.Context
-	end      context.CancelFunc
-	broken   chan error
+	// callWebhooks leaves mutating webhooks on.
+	callWebhooks bool
+	group        *procgroup.Group
+	lifetime     context.Context
+	end          context.CancelFunc
+	broken       chan error
 
 	starting sync.Mutex
 	alive    sync.WaitGroup

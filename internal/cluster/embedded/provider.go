@@ -25,6 +25,9 @@ import (
 
 // Provider makes embedded clusters. They end with the process that made them.
 type Provider struct {
+	// CallWebhooks is for tests that serve a mutating webhook themselves.
+	CallWebhooks bool
+
 	running sync.Map // name → *host
 }
 
@@ -76,6 +79,7 @@ func (p *Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster
 		return nil, err
 	}
 	host.tuned = tuned
+	host.callWebhooks = p.CallWebhooks
 	p.running.Store(entry.Name, host)
 	plane, err := startControlPlane(ctx, host)
 	if err != nil {

@@ -14,7 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/cluster/embedded"
 	"github.com/bringup-dev/bringup/internal/cluster/teardown"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
@@ -69,7 +71,7 @@ func names(t *testing.T, client *kube.Client, kinds ...schema.GroupKind) (found 
 }
 
 func TestRun(t *testing.T) {
-	client := clustertest.Embedded(t)
+	client := clustertest.Start(t, &embedded.Provider{CallWebhooks: true}, cluster.Spec{})
 	clustertest.Apply(t, client,
 		clustertest.CRD("gateway.networking.k8s.io", "Gateway"), clustertest.CRD("karpenter.sh", "NodeClaim"), balancer,
 		workload("Deployment", "flux", "app.kubernetes.io/part-of: flux", ""),

@@ -21,11 +21,25 @@ func (w *workspace) prepare(ctx context.Context, spec cluster.Spec) (planned *pl
 	if err := w.initialize(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := w.seedState(ctx); err != nil {
+		return nil, nil, err
+	}
 	if planned, err = w.planSafely(ctx, spec.Settings, nil); err != nil {
 		return nil, nil, err
 	}
 	later, err = w.review(ctx, spec.Settings, planned)
 	return planned, later, err
+}
+
+// seedState starts from an empty state rather than none. With none, the state that tofu 1.11 writes during an apply
+// holds only the last resource. tofu writes it, since the module may have it encrypted.
+func (w *workspace) seedState(ctx context.Context) error {
+	empty := w.file("empty.json")
+	if err := writeJSON(empty, map[string]any{"version": 4, "serial": 1, "lineage": w.entry.Name}); err != nil {
+		return err
+	}
+	_, err := w.capture(ctx, "state push", empty)
+	return err
 }
 
 // check judges the kubeconfig that an apply has given.
