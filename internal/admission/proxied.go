@@ -19,9 +19,9 @@ const (
 	proxyFolder = "/var/run/bringup"
 )
 
-// What Flux reaches without the proxy: the API server, Services, and artifacts by a pod's or node's address.
-const insideCluster = "$(KUBERNETES_SERVICE_HOST),.svc,.svc.,.cluster.local,.cluster.local.," +
-	"10.0.0.0/8,172.16.0.0/12,192.168.0.0/16,100.64.0.0/10,198.18.0.0/15,240.0.0.0/4,fc00::/7"
+// What Flux reaches without the proxy: the API server, Services, and any address, since that may be a pod's or a node's.
+// Sources and Git reach the proxy all the same, since they get names.
+const insideCluster = "$(KUBERNETES_SERVICE_HOST),.svc,.svc.,.cluster.local,.cluster.local.,0.0.0.0/0,::/0"
 
 // ProxySecret returns the name and the content of the Secret that Proxied needs.
 func ProxySecret(way *proxy.Proxy) (name string, data map[string][]byte, err error) {

@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"net/http"
 	"net/url"
@@ -124,8 +125,9 @@ func (f *Fetcher) try(a attempts) (*http.Response, error) {
 				f.refusals.put(key, errRefused)
 			}
 		case response.StatusCode == http.StatusNotFound && a.missing != isMissing:
+			text, _ := io.ReadAll(io.LimitReader(response.Body, 4096)) // The status says enough.
 			_ = response.Body.Close()
-			notFound = answer(http.StatusNotFound, "text/plain", "not found")
+			notFound = answer(http.StatusNotFound, response.Header.Get("Content-Type"), string(text))
 			if a.missing == hiddenIfRefused && len(refused) > 0 {
 				refused = append(refused, c)
 			}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -207,5 +208,39 @@ func TestARedirectDoesNotCarryALoginAway(t *testing.T) {
 	ctx := fetch.WithLogin(t.Context(), fetch.Login{Username: fetchtest.User, Password: right})
 	if _, body, err := do(ctx, f, http.MethodGet, origin.URL+"/app.tgz"); body != "got:" {
 		t.Errorf("the answer is %q, %v", body, err)
+	}
+}
+
+func TestOnlyAMirrorThatNeedsNothingIsOpen(t *testing.T) {
+	c := fetchtest.Start(t)
+	exempt := "NO_PROXY=.corp.test"
+	for _, mirror := range []struct {
+		why, scheme string
+		environment []string
+		open        bool
+	}{
+		{"NO_PROXY names it", "http", append(c.Environment(fetchtest.Logins{}), exempt), true},
+		{"it is behind the proxy", "http", c.Environment(fetchtest.Logins{}), false},
+		{"it has a login", "http", append(c.Environment(fetchtest.Logins{Docker: right}), exempt), false},
+		{"it has a certificate", "https", append(c.Environment(fetchtest.Logins{}), exempt), false},
+	} {
+		if open := fetcher(t, config.Mirrors{}, mirror.environment...).Open(&url.URL{Scheme: mirror.scheme, Host: fetchtest.Host}); open != mirror.open {
+			t.Errorf("%s: Open is %t", mirror.why, open)
+		}
+	}
+}
+
+func TestARequestThatIsSignedAlreadyGoesAsItIs(t *testing.T) {
+	c := company(t)
+	f := fetcher(t, config.Mirrors{}, c.Environment(fetchtest.Everywhere(right))...)
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, index, nil)
+	request.Header.Set("Authorization", "Signature abc")
+	response, err := f.RoundTrip(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if seen := c.Requests(); response.StatusCode != http.StatusUnauthorized || !slices.Equal(seen, []string{"GET /charts/index.yaml Signature abc"}) {
+		t.Errorf("%s, after %q", response.Status, seen)
 	}
 }

@@ -33,6 +33,14 @@ func (f *Fetcher) fromFiles(request *http.Request) (*http.Response, error) {
 	if replaced {
 		request = withoutLogin(request)
 	}
+	// A client with a login of its own, such as a bucket's, has signed this very request, and knows what a refusal means.
+	if request.Header.Get("Authorization") != "" {
+		response, err := over{Fetcher: f}.RoundTrip(request)
+		if err != nil {
+			return nil, failure(request.URL.Host, err)
+		}
+		return response, nil
+	}
 	return f.follow(request, location, f.file)
 }
 

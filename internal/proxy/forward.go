@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"log"
 	"net/http"
@@ -37,7 +38,11 @@ func (p *Proxy) Forward(w http.ResponseWriter, r *http.Request, to Fetch) {
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			p.failures.Delete(to.Subject)
+			if status := response.StatusCode; status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+				p.failures.Store(to.Subject, &fetch.Error{Host: to.URL.Host, Reason: fmt.Sprintf("it answered with status %d %s", status, http.StatusText(status))})
+			} else {
+				p.failures.Delete(to.Subject)
+			}
 			// A session would be as good as the login that began it.
 			response.Header.Del("Set-Cookie")
 			if to.Modify == nil {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/bringup-dev/bringup/internal/fetch"
 	"github.com/bringup-dev/bringup/internal/redact"
@@ -51,8 +52,8 @@ func New(lifetime context.Context, fetcher *fetch.Fetcher) (*Proxy, error) {
 	redact.Add(p.token)
 	redact.Add(p.pullToken)
 	p.Handle(gitService, http.HandlerFunc(p.serveGit))
-	// It has no timeout for headers, since a relay takes a while to join a connection, and gives it up with its client.
-	server := &http.Server{Handler: http.HandlerFunc(p.serve), ConnContext: withTunnel, ErrorLog: log.New(io.Discard, "", 0)}
+	// An idle connection holds on to the processes that relay it.
+	server := &http.Server{Handler: http.HandlerFunc(p.serve), ConnContext: withTunnel, IdleTimeout: 10 * time.Second, ErrorLog: log.New(io.Discard, "", 0)}
 	go func() { _ = server.Serve(p.arrivals) }() // It only ends with the lifetime.
 	context.AfterFunc(lifetime, func() { _ = server.Close() })
 	return p, nil

@@ -75,6 +75,9 @@ var accessFields = []string{"secretRef", "certSecretRef", "proxySecretRef", "pro
 // rewrite changes a source into what source-controller is to see.
 func (r *Redirector) rewrite(source *unstructured.Unstructured) {
 	id, spec, current := object.Of(source), object.Map(source.Object, "spec"), r.revision.Load()
+	if bucket := (&url.URL{Host: object.String(spec, "endpoint")}); id.Kind == "Bucket" && isService(bucket, current.repository) {
+		spec["endpoint"] = withServiceDomain(bucket.Host, bucket)
+	}
 	if !id.Is(object.GitRepository, object.OCIRepository, object.HelmRepository) || spec == nil {
 		return
 	}
@@ -95,11 +98,10 @@ func (r *Redirector) rewrite(source *unstructured.Unstructured) {
 	if location != declared {
 		// Credentials and signatures belong to the server that a source names, not to the one that replaces it.
 		drop(spec, append(accessFields, "verify", "insecure")...)
-	} else if host := address.Hostname(); proxy.InCluster(host) {
+	} else if proxy.InCluster(address.Hostname()) {
 		return
-	} else if isService(host, current.repository) {
-		// The proxy's clients know only a Service's longer names.
-		spec["url"] = strings.Replace(declared, host, host+".svc", 1)
+	} else if isService(address, current.repository) {
+		spec["url"] = withServiceDomain(declared, address)
 		return
 	}
 	own := r.alias(id, spec, address)
@@ -139,11 +141,16 @@ func isGeneric(spec map[string]any) bool {
 	return provider == "" || provider == "generic"
 }
 
-// isService reports whether a host has the form NAME.NAMESPACE, with one of the repository's that is no top-level domain.
-func isService(host string, repository *repo.Repository) bool {
-	_, namespace, _ := strings.Cut(host, ".")
-	if _, public := publicsuffix.PublicSuffix(host); public || namespace == "" {
+// isService reports whether a host has the form NAME.NAMESPACE. A namespace that is also a top-level domain counts only with a port.
+func isService(address *url.URL, repository *repo.Repository) bool {
+	_, namespace, _ := strings.Cut(address.Hostname(), ".")
+	if _, public := publicsuffix.PublicSuffix(address.Hostname()); namespace == "" || public && address.Port() == "" {
 		return false
 	}
 	return namespace == "default" || namespace == repository.Bootstrap.Namespace || repository.Find(object.New(object.Namespace, "", namespace)) != nil
+}
+
+// withServiceDomain lengthens a Service's name in a text, so that Flux's pods know not to ask the proxy for it.
+func withServiceDomain(text string, address *url.URL) string {
+	return strings.Replace(text, address.Hostname(), address.Hostname()+".svc", 1)
 }

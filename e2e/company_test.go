@@ -1,0 +1,63 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
+	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/rule"
+)
+
+// behindACompanysMirror puts a password, a private CA and a proxy in front of the lab's mirror.
+func behindACompanysMirror(t *testing.T, user *fixturetest.User) (flags []string) {
+	t.Helper()
+	lab, err := url.Parse(os.Getenv("BRINGUP_MIRROR"))
+	if err != nil || lab.Host == "" {
+		t.Skip("it needs a mirror with Flux's images, such as the lab's")
+	}
+	company := fetchtest.Start(t)
+	company.Registry = httputil.NewSingleHostReverseProxy(lab)
+	// The cache is new, so that Flux's manifests are pulled too.
+	user.Env = append(user.Env, append(company.Environment(fetchtest.Everywhere(fetchtest.Password)), "XDG_CACHE_HOME="+t.TempDir())...)
+	return []string{"--env", "production", "--provider", "kind", "--timeout", "6m", "--mirror", "https://" + fetchtest.Host}
+}
+
+func TestImagesComeFromAMirrorWithAPasswordThatNoNodeLearns(t *testing.T) {
+	user := fixturetest.NewPreviewer(t)
+	dir := fixturetest.Copy(t, "fixtures/company-images")
+	run := user.Run(append([]string{"preview", "up", dir}, behindACompanysMirror(t, user)...)...).WantCode(0)
+	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, fixturetest.Connect(t, run.Kubeconfig()))
+
+	// A privileged pod could read all this.
+	node := run.Cluster() + "-control-plane"
+	const read = `cat /proc/[0-9]*/environ; find /etc/containerd /etc/kubernetes /var/lib/kubelet/pods -type f -exec cat {} +`
+	held, _ := exec.CommandContext(t.Context(), "docker", "exec", node, "sh", "-c", read).Output() // Processes end meanwhile.
+	clustertest.Says(t, string(held), "override_path")
+	if i := slices.IndexFunc(fetchtest.Secrets(), func(secret string) bool { return strings.Contains(string(held), secret) }); i >= 0 {
+		t.Errorf("the node holds %q", fetchtest.Secrets()[i])
+	}
+
+	fixturetest.Edit(t, dir, "app/app.yaml", "busybox:1.37", "busybox:no-such-tag")
+	user.Run("preview", "sync", dir).WantCode(1).WantErrors(fixturetest.Culprit{
+		Rule: rule.ImageNotFound, Object: "Kustomization/flux-system/app", Says: []string{"no-such-tag"},
+	})
+}
+
+func TestAnImageWhoseLoginIsRefusedGivesNoVerdict(t *testing.T) {
+	long(t)
+	user := fixturetest.NewUser(t)
+	user.Env = append(fetchtest.Start(t).Environment(fetchtest.Everywhere("a-stale-password")), "HTTP_PROXY=")
+	dir := fixturetest.Copy(t, "fixtures/company-images")
+	fixturetest.Edit(t, dir, "app/app.yaml", "docker.io/", "registry.example/")
+	run := user.Run("test", dir, "--env", "production", "--provider", "kind", "--timeout", "6m", "--mirror", "registry.example=https://"+fetchtest.Host)
+	run.WantCode(3).WantErrors().WantOutput(fetchtest.Host + ": it refused the login (Docker's)")
+}
