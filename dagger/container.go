@@ -76,11 +76,14 @@ func (m *Bringup) container(j job.Job, source, features *dagger.Directory) *dagg
 	}
 	var secrets []string
 	for _, v := range m.Variables {
-		if v.Secret != nil {
+		switch {
+		case v.Secret == nil:
+			c = c.WithEnvVariable(v.Name, v.Value)
+		case v.Value != "":
+			c = c.WithEnvVariable(v.Name, v.Value).WithMountedSecret(v.Value, v.Secret)
+		default:
 			secrets = append(secrets, v.Name)
 			c = c.WithSecretVariable(v.Name, v.Secret)
-		} else {
-			c = c.WithEnvVariable(v.Name, v.Value)
 		}
 	}
 	// Dagger hides a secret in its own logs, and bringup in the reports.

@@ -875,6 +875,34 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 				}
 			}
 			return (*Bringup).WithAws(&parent, region, accessKeyId, secretAccessKey, sessionToken, account), nil
+		case "WithLogins":
+			var parent Bringup
+			err = json.Unmarshal(parentJSON, &parent)
+			if err != nil {
+				panic(fmt.Errorf("%s: %w", "failed to unmarshal parent object", err))
+			}
+			var dockerConfig *dagger.Secret
+			if inputArgs["dockerConfig"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["dockerConfig"]), &dockerConfig)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg dockerConfig", err))
+				}
+			}
+			var netrc *dagger.Secret
+			if inputArgs["netrc"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["netrc"]), &netrc)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg netrc", err))
+				}
+			}
+			var ca *dagger.Secret
+			if inputArgs["ca"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["ca"]), &ca)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg ca", err))
+				}
+			}
+			return (*Bringup).WithLogins(&parent, dockerConfig, netrc, ca), nil
 		case "WithSecret":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)

@@ -19,7 +19,7 @@ type Bringup struct {
 	Variables []Variable
 }
 
-// Variable is an environment variable with a plain value or a secret one.
+// Variable is an environment variable with a plain value or a secret one. One with both names a file, which holds the secret.
 type Variable struct {
 	Name   string
 	Value  string
@@ -51,6 +51,30 @@ func (m *Bringup) WithVariable(name, value string) *Bringup {
 // WithSecret sets an environment variable whose value Dagger keeps out of its logs and its cache.
 func (m *Bringup) WithSecret(name string, value *dagger.Secret) *Bringup {
 	m.Variables = append(m.Variables, Variable{Name: name, Secret: value})
+	return m
+}
+
+// WithLogins lets bringup fetch from private registries, Helm repositories and Git servers.
+func (m *Bringup) WithLogins(
+	// Docker's config.json, with the logins in it
+	// +optional
+	dockerConfig *dagger.Secret,
+	// A .netrc, for Git and Helm repositories
+	// +optional
+	netrc *dagger.Secret,
+	// The certificates of a private CA
+	// +optional
+	ca *dagger.Secret,
+) *Bringup {
+	for _, file := range []Variable{
+		{"REGISTRY_AUTH_FILE", "/root/.docker/config.json", dockerConfig},
+		{"NETRC", "/run/logins/netrc", netrc},
+		{"SSL_CERT_FILE", "/run/logins/ca.pem", ca},
+	} {
+		if file.Secret != nil {
+			m.Variables = append(m.Variables, file)
+		}
+	}
 	return m
 }
 

@@ -96,7 +96,7 @@ func parseMirrors(flag, variable string, given []string) (map[string]string, err
 		address, err := url.Parse(target)
 		switch {
 		case err == nil && address.User != nil:
-			return nil, config.Usagef("%s (or %s) has credentials in its URL, which would end up in reports: use a mirror that needs none", flag, variable)
+			return nil, config.Usagef("%s (or %s) has credentials in its URL, which would end up in reports: leave them out, and log in with docker login or helm repo add", flag, variable)
 		case err != nil || address.Host == "" || !slices.Contains([]string{"http", "https", "oci"}, address.Scheme):
 			return nil, config.Usagef("%s (or %s) needs a URL such as https://mirror.example:5000", flag, variable)
 		}

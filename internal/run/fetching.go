@@ -10,6 +10,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/redirect"
 	"github.com/bringup-dev/bringup/internal/relay"
+	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/serve"
 )
 
@@ -33,6 +34,12 @@ func (s *Session) serveFlux(ctx context.Context) (err error) {
 	}
 	if !s.capabilities.Workloads {
 		return nil
+	}
+	if s.Input.Settings.OwnCNI() {
+		s.fixed = append(s.fixed, report.StandIn{
+			What: "source-controller reached the API server and its sources through bringup",
+			Why:  "that it finds them with no Service and no cluster DNS is not proved; the other controllers reached the API server themselves",
+		})
 	}
 	name, data, err := admission.ProxySecret(s.proxy)
 	if err != nil {
