@@ -32,7 +32,7 @@ func (libraryLog) Write(line []byte) (int, error) {
 	frames := runtime.CallersFrames(callers[:runtime.Callers(0, callers)])
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "log.Fatal") {
+		if frame, more = frames.Next(); strings.HasPrefix(frame.Function, "log.") && strings.Contains(frame.Function, "Fatal") {
 			panic(strings.TrimSpace(string(line)))
 		}
 	}

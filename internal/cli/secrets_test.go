@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -164,4 +165,39 @@ func TestTheEnvironmentsSecretsAreHiddenInEveryCommand(t *testing.T) {
 	t.Setenv("BRINGUP_REDACT", "OTHER, TOKEN")
 	t.Setenv("TOKEN", "planted-in-the-environment")
 	runReading(t, "matrix planted-in-the-environment", exitUsage, "open ***:")
+}
+
+// Both revisions are broken, so the gate ends once it has listed the changes.
+func TestTheListOfChangesHoldsNoSecret(t *testing.T) {
+	revision := func(image string) string {
+		return rt.New(t, substituting("IMAGE: '"+image+"'", rt.Kustomization("absent", ""),
+			rt.Object("v1", "Pod", "default/a", `spec: {containers: [{name: a, image: "${IMAGE}"}]}`)))
+	}
+	reports := t.TempDir()
+	line := fmt.Sprintf("gate --env test --provider embedded --report-dir %s --from %s %s",
+		reports, revision("plantedhost/plantedapp:plantedold"), revision("plantedhost/plantedapp:plantednew"))
+	var output strings.Builder
+	Run(t.Context(), strings.Fields(line), &output, &output)
+	data, err := os.ReadFile(filepath.Join(reports, "report.json"))
+	if err != nil || !strings.Contains(string(data), `"kind": "image"`) {
+		t.Fatalf("no image is listed: %v\n%s", err, &output)
+	}
+	wantNothingPlanted(t, map[string]string{"the output": output.String(), "report.json": string(data)})
+}
+
+func TestATemplateIsNoPassword(t *testing.T) {
+	dir := rt.New(t, substituting("A: db-user", rt.ConfigMap("default/a", `k: "${CLIENT_SECRET} ${DB_USER}"`),
+		rt.Object("example.com/v1", "Template", "default/a", `spec: {token: "{{ .CLIENT_SECRET }}", password: "$(has no)"}`)))
+	runReading(t, "check "+dir, exitFailed, "${CLIENT_SECRET} has no value", "${DB_USER} has no value")
+}
+
+func TestALibrarysFatalLogIsAPanicWithItsReason(t *testing.T) {
+	defer func() {
+		if cause := recover(); cause != "the reason" {
+			t.Errorf("got %v", cause)
+		}
+	}()
+	logger := log.New(libraryLog{}, "", 0)
+	logger.Print("a warning")
+	logger.Fatal("the reason")
 }

@@ -30,6 +30,7 @@ func (r *Repository) learnSecrets() {
 		case !o.ID.Is(object.CRD):
 			learnPasswords("", o.Object)
 		}
+		names = append(names, o.Variables...)
 		if o.document != nil {
 			documents = append(documents, o.document)
 		}
@@ -46,6 +47,9 @@ func (r *Repository) learnSecrets() {
 
 var passwordEndings = []string{"password", "passwd", "token", "apikey", "api_key", "clientsecret", "client_secret"}
 
+// indirect matches a template, a variable or a file's path, which only says where a password comes from.
+var indirect = regexp.MustCompile(`\{\{|<<|\$[({]|^\$\w+$|^<.*>$|^/`)
+
 // learnPasswords finds those that stand outside a Secret, as in a chart's values, a container's env or a URL.
 func learnPasswords(key string, value any) {
 	switch value := value.(type) {
@@ -61,10 +65,11 @@ func learnPasswords(key string, value any) {
 			learnPasswords("", item)
 		}
 	case string:
-		redact.Add(redact.Passwords(value)...)
+		passwords := redact.Passwords(value)
 		if key = strings.ToLower(key); slices.ContainsFunc(passwordEndings, func(end string) bool { return strings.HasSuffix(key, end) }) {
-			redact.Add(value)
+			passwords = append(passwords, value)
 		}
+		redact.Add(slices.DeleteFunc(passwords, indirect.MatchString)...)
 	}
 }
 

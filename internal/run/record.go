@@ -10,7 +10,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -26,16 +25,11 @@ type Progress interface {
 type Record struct {
 	*report.Report
 	progress Progress
-	secrets  redactor
 	settings config.Settings
 	stages   sync.Mutex
 	// hasCauses is set once a revision has failed to come up, for reasons that are among the findings.
 	hasCauses bool
 }
-
-type redactor struct{}
-
-func (redactor) Text(text string) string { return redact.Text(text) }
 
 // NewRecord starts the clock.
 func NewRecord(command, env string, progress Progress) *Record {
