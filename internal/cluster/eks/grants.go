@@ -23,7 +23,9 @@ const (
 
 var (
 	accountPattern = regexp.MustCompile(`^\d{12}$`)
-	grantKeys      = []string{"nodePolicies", "subnets", "region", "instanceType", "lifetime"}
+	grantKeys      = []string{"nodePolicies", "subnets", "addons", "region", "instanceType", "lifetime"}
+	// plainAddons need no grant.
+	plainAddons = []string{"vpc-cni", "coredns", "kube-proxy", "metrics-server", driverAddon, identityAddon}
 )
 
 // enter signs in, and stops unless the credentials are those of the granted account.
@@ -58,6 +60,11 @@ func (a *account) checkGrants(ctx context.Context, p *plan, settings config.Sett
 	}
 	for i, subnet := range settings.EKS.Subnets {
 		need(fmt.Sprint("eks.subnets.", i), "subnets="+subnet, "this puts the cluster in an existing network")
+	}
+	for i, addon := range settings.EKS.Addons {
+		if !slices.Contains(plainAddons, addon) {
+			need(fmt.Sprint("eks.addons.", i), "addons="+addon, "an add-on's pods can reach outside the cluster")
+		}
 	}
 	environment, err := awsconfig.LoadDefaultConfig(ctx)
 	if err == nil && environment.Region != a.region {

@@ -36,6 +36,7 @@ func TestTheFileCannotWidenItsOwnReach(t *testing.T) {
 	for _, c := range []struct{ settings, key, grants string }{
 		{"eks: {nodePolicies: [" + admin + "]}", "eks.nodePolicies.0", "nodePolicies=" + admin},
 		{"eks: {subnets: [subnet-0a, subnet-0b]}", "eks.subnets.0", "subnets=subnet-0a subnets=subnet-0b"},
+		{"eks: {addons: [coredns, external-dns]}", "eks.addons.1", "addons=external-dns"},
 		{"eks: {region: us-east-1}", "eks.region", "region=us-east-1"},
 		{"eks: {instanceType: m6i.4xlarge}", "eks.instanceType", "instanceType=m6i.4xlarge"},
 		{"eks: {instanceType: g5.xlarge}", "eks.instanceType", "instanceType=g5.xlarge"},

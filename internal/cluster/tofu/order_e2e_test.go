@@ -107,6 +107,7 @@ func TestNothingIsAppliedToAClusterBeforeItHasProvedToBeNew(t *testing.T) {
 		"it shows after the first step": {"", "", "before this run, so bringup leaves it alone", true},
 		"it is only looked up":          {"file(local.path)", "file(var.existing)", "depends on nothing that infra makes", false},
 		"it answers before the apply":   {"{ value = file(local.path) }", "{\n value = file(var.existing)\n depends_on = [local.path]\n}", "leaves it alone", false},
+		"the kubeconfig comes last":     {"{ value = file(local.path) }", "{\n value = file(local.path)\n depends_on = [module.platform]\n}", "before bringup can check", false},
 		"helm aims elsewhere":           {"config_path = module.platform.path", "config_path = var.existing", "module.platform.helm_release.addon could change an existing cluster", false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -118,6 +118,18 @@ func TestResourcesThatInstallFlux(t *testing.T) {
 	}
 }
 
+func TestDeletionProtectionIsRefused(t *testing.T) {
+	var planned plan
+	must(t, json.Unmarshal([]byte(`{"resource_changes": [
+		{"address": "google_container_cluster.a", "mode": "managed", "change": {"after": {"deletion_protection": true}}},
+		{"address": "google_container_cluster.b", "mode": "managed", "change": {"after": {"deletion_protection": false}}}]}`), &planned))
+	err := review{plan: &planned}.checkDestroyable()
+	says(t, err, "google_container_cluster.a has deletion_protection")
+	if strings.Contains(err.Error(), "cluster.b") {
+		t.Errorf("it also refuses one without: %v", err)
+	}
+}
+
 func TestOpen(t *testing.T) {
 	client := clustertest.Embedded(t)
 	file := filepath.Join(t.TempDir(), "kubeconfig")
