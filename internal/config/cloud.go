@@ -14,7 +14,7 @@ type EKS struct {
 	Subnets      []string      `format:"name" merge:"replace" doc:"Subnets of an existing VPC, in two zones or more. Without them the stack makes a VPC."`
 	NodePolicies []string      `doc:"ARNs of IAM policies that the nodes, and so their pods, also get."`
 	Addons       []string      `format:"name" doc:"EKS add-ons that real clusters get before Flux."`
-	Lifetime     time.Duration `doc:"When the stack deletes itself; by default, after 3h."`
+	Lifetime     time.Duration `doc:"When the cluster expires, and a sweep may remove it; by default, after 3h."`
 }
 
 // Tofu describes a cluster of the tofu provider.
