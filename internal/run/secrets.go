@@ -29,7 +29,7 @@ func (s *Session) readSecrets(ctx context.Context) error {
 }
 
 // learnSecrets is readSecrets, even once the run has been stopped.
-func (s *Session) learnSecrets(ctx context.Context, _ *Record) error {
+func (s *Session) learnSecrets(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer cancel()
 	return s.readSecrets(ctx)

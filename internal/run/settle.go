@@ -52,7 +52,7 @@ func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
 	s.wasDown = !outcome.Up
 	outcome.Units = s.units(rest.view, rest.Assessment)
 	if err == nil {
-		err = s.learnSecrets(ctx, record)
+		err = s.learnSecrets(ctx)
 	}
 	if err != nil {
 		// What Flux said last may quote a Secret that could not be read any more.

@@ -108,7 +108,7 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		Excluded: in.excludedComponents(), Variables: config.Overlaid(s.cluster.Variables, in.Settings.StandIns.Variables),
 		Drill: &drill{Session: s, record: record},
 		Done: func(outcome report.Scenario) {
-			if outcome.Status == report.Failed && s.learnSecrets(ctx, record) != nil {
+			if outcome.Status == report.Failed && s.learnSecrets(ctx) != nil {
 				return
 			}
 			record.progress.Scenario(outcome)
@@ -125,7 +125,7 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		record.Scenarios = in.Suite.Run(ctx, world)
 		return context.Cause(ctx)
 	})
-	return errors.Join(err, s.learnSecrets(ctx, record))
+	return errors.Join(err, s.learnSecrets(ctx))
 }
 
 // Extend gives the cluster a whole timeout from now.
