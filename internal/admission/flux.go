@@ -119,9 +119,9 @@ func withMemory(least string) string {
 		set(containerPath+"/resources/limits/memory", literal(least)))
 }
 
-// Instance pins the Flux that the operator installs to one of the versions that it bundles.
+// Instance pins the Flux that the operator installs to one of the versions that it bundles, or that an artifact has.
 // Without a version, it is left to fetch newer manifests, through the proxy and with the user's login.
-func Instance(version string) Policy {
+func Instance(version, artifact string) Policy {
 	policy := Policy{
 		name: "instance", resources: resources(object.OperatorGroup, "fluxinstances"),
 		condition: "has(object.spec) && has(object.spec.distribution)",
@@ -129,6 +129,8 @@ func Instance(version string) Policy {
 	}
 	if version == "" {
 		policy.mutations = []string{drop("/spec/distribution", "artifactPullSecret")}
+	} else if artifact != "" {
+		policy.mutations = append(policy.mutations, set("/spec/distribution/artifact", literal(artifact)))
 	}
 	return policy
 }

@@ -35,9 +35,21 @@ func (p *Plan) classic(r *repo.Repository, options Options) error {
 			return err
 		}
 	}
-	if own := p.Version; options.Pinned && own != pins.Flux {
+	// A bot may have raised the images, and left the label.
+	if p.runs() != p.pin.Release && len(r.Bootstrap.Components) > 0 && p.pin.Version != "" {
+		p.Version = p.pin.Release.String() + ".0"
+	}
+	switch {
+	case options.Pinned && bringsCRDs(r):
 		p.Version = pins.Flux
-		p.noteVersion("the repository's "+own, "this provider has one version of Flux; the CRDs and flags are the repository's")
+		p.noteVersion(oneVersion + "; the CRDs and flags are the repository's")
+	case options.Pinned:
+		p.Version = pins.Flux
+		p.noteVersion(oneVersion)
+	case len(r.Bootstrap.Components) == 0 && bringsCRDs(r):
+		p.noteVersion("it is the nearest whose manifests bringup has; " + p.pin.Object.ID.String() + " then replaces it")
+	case len(r.Bootstrap.Components) == 0:
+		p.noteVersion("it is the nearest whose manifests bringup has")
 	}
 	for _, u := range p.objects {
 		p.fetchEarly(u, unchanged)
@@ -45,8 +57,9 @@ func (p *Plan) classic(r *repo.Repository, options Options) error {
 	return nil
 }
 
+// generate makes the manifests of the pinned version, or of the nearest one.
 func (p *Plan) generate(r *repo.Repository, options Options) error {
-	p.Version, p.components = pins.Flux, slices.Clone(defaultComponents)
+	p.Version, p.components = nearestBundled(options.Manifests, p.pin), slices.Clone(defaultComponents)
 	for _, unit := range r.Units {
 		for _, o := range unit.Objects {
 			if extra := extraComponents[o.ID.Group]; extra != nil && !slices.Contains(p.components, extra[0]) {
@@ -56,7 +69,7 @@ func (p *Plan) generate(r *repo.Repository, options Options) error {
 	}
 	// Given a folder of manifests, manifestgen works in it and downloads nothing.
 	base := filepath.Join(options.Dir, "manifestgen")
-	release, err := fs.Sub(options.Manifests, "flux/v"+pins.Flux)
+	release, err := fs.Sub(options.Manifests, "flux/v"+p.Version)
 	if err != nil {
 		return err
 	}
@@ -64,12 +77,22 @@ func (p *Plan) generate(r *repo.Repository, options Options) error {
 		return err
 	}
 	defer os.RemoveAll(base)
+	// An older release lacks the newer components.
+	p.components = slices.DeleteFunc(p.components, func(name string) bool {
+		_, err := fs.Stat(release, name+".yaml")
+		return err != nil
+	})
 	settings := install.MakeDefaultOptions()
-	settings.Version, settings.Namespace, settings.Components = "v"+pins.Flux, r.Bootstrap.Namespace, p.components
+	settings.Version, settings.Namespace, settings.Components = "v"+p.Version, r.Bootstrap.Namespace, p.components
+	// Whatever takes Flux over brings the policies that the repository wants, and would not remove others.
+	settings.NetworkPolicy = !bringsCRDs(r)
 	manifest, err := install.Generate(settings, base)
 	if err != nil {
 		return err
 	}
 	p.objects, err = ssautil.ReadObjects(strings.NewReader(manifest.Content))
+	if err == nil && bringsCRDs(r) {
+		p.leaveTo(p.pin.Object)
+	}
 	return err
 }

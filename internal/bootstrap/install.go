@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -20,14 +20,14 @@ import (
 func (p *Plan) InstallKinds(ctx context.Context, client *kube.Client) {
 	isCRD := func(u *unstructured.Unstructured) bool { return object.Of(u).Is(object.CRD) }
 	crds := slices.DeleteFunc(slices.Clone(p.objects), func(u *unstructured.Unstructured) bool { return !isCRD(u) })
-	if apply(ctx, client, crds) == nil {
+	if apply(ctx, client, p.manager, crds) == nil {
 		p.objects = slices.DeleteFunc(p.objects, isCRD)
 	}
 }
 
-// Install puts Flux, or its operator, in the cluster, after the policies and the objects that come before it. It
+// Install puts Flux, or its operator, in the cluster, after the policies and what comes before it. It
 // returns once the policies hold for whatever Flux will apply, which is usually before Flux runs.
-func (p *Plan) Install(ctx context.Context, client *kube.Client, wanted []admission.Policy, before []*repo.Object) error {
+func (p *Plan) Install(ctx context.Context, client *kube.Client, wanted []admission.Policy, before func(context.Context) error) error {
 	var deployments, others []*unstructured.Unstructured
 	for _, u := range p.objects {
 		if object.Of(u).Is(object.Deployment) {
@@ -38,7 +38,7 @@ func (p *Plan) Install(ctx context.Context, client *kube.Client, wanted []admiss
 	}
 	var policies *admission.Installed
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return apply(groupCtx, client, others) })
+	group.Go(func() error { return apply(groupCtx, client, p.manager, others) })
 	group.Go(func() (err error) {
 		policies, err = admission.Install(groupCtx, client, wanted)
 		return err
@@ -49,10 +49,10 @@ func (p *Plan) Install(ctx context.Context, client *kube.Client, wanted []admiss
 	if err := policies.AwaitBuiltIn(ctx); err != nil {
 		return err
 	}
-	if err := Apply(ctx, client, before); err != nil {
-		return config.Usagef("%s: beforeFlux: %w", config.FileName, err)
+	if err := before(ctx); err != nil {
+		return err
 	}
-	if err := apply(ctx, client, deployments); err != nil {
+	if err := apply(ctx, client, p.manager, deployments); err != nil {
 		return err
 	}
 	return policies.AwaitFlux(ctx)
@@ -64,11 +64,11 @@ func Apply(ctx context.Context, client *kube.Client, objects []*repo.Object) err
 	for i, o := range objects {
 		plain[i] = o.Unstructured
 	}
-	return apply(ctx, client, plain)
+	return apply(ctx, client, kube.FieldManager, plain)
 }
 
 // apply creates CRDs and namespaces first and units last, each stage all at once.
-func apply(ctx context.Context, client *kube.Client, objects []*unstructured.Unstructured) error {
+func apply(ctx context.Context, client *kube.Client, manager string, objects []*unstructured.Unstructured) error {
 	var stages [3][]*unstructured.Unstructured
 	for _, u := range objects {
 		stage := 1
@@ -84,7 +84,7 @@ func apply(ctx context.Context, client *kube.Client, objects []*unstructured.Uns
 		group.SetLimit(16)
 		for _, u := range stage {
 			group.Go(func() error {
-				_, err := client.Apply(groupCtx, u)
+				_, err := client.ApplyWith(groupCtx, u, metav1.ApplyOptions{FieldManager: manager, Force: true})
 				return err
 			})
 		}

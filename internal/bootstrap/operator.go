@@ -2,12 +2,9 @@ package bootstrap
 
 import (
 	"cmp"
-	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/object"
@@ -29,6 +26,18 @@ func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 		p.fetchEarly(u, unchanged)
 	}
 	p.objects = operator
+	if release := r.Bootstrap.OperatorRelease; release != nil {
+		p.manager = helmManager
+		shapeForChart(operator, release, r.Values(release))
+		p.StandIns = append(p.StandIns, report.StandIn{
+			What: "the Flux Operator starts as version " + pins.Operator + ", and " + release.ID.String() + " then takes it over",
+			Why:  "a real cluster gets its first operator from its bootstrap",
+		})
+		// The release may install an older operator, which does not bundle this Flux.
+		if !options.Pinned {
+			p.Artifact = "oci://" + pins.Manifests
+		}
+	}
 
 	if p.components = object.Strings(spec, "components"); len(p.components) == 0 {
 		p.components = defaultComponents
@@ -36,7 +45,7 @@ func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 	registry := strings.TrimSuffix(object.String(spec, "distribution", "registry"), "/")
 	for _, component := range p.components {
 		// The operator reports a component that the release does not have.
-		objects, _ := readObjects(options.Manifests, "flux/v"+cmp.Or(p.Version, pins.Flux)+"/"+component+".yaml")
+		objects, _ := readObjects(options.Manifests, "flux/v"+cmp.Or(p.Version, nearestBundled(options.Manifests, p.pin))+"/"+component+".yaml")
 		for _, u := range objects {
 			p.fetchEarly(u, func(image string) string { return registry + "/" + path.Base(image) })
 			if object.Of(u).Is(object.CRD) {
@@ -49,35 +58,17 @@ func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 
 func (p *Plan) chooseVersion(distribution map[string]any, options Options) {
 	wanted := object.String(distribution, "version")
-	p.Version = newestBundled(options.Manifests, wanted)
+	p.Version = newestBundled(options.Manifests, wanted, p.pin.Release)
 	switch {
 	case p.Version == "" && options.Pinned:
 		p.Version = pins.Flux
-		p.noteVersion(wanted, "this provider has one version of Flux")
+		p.noteVersion(oneVersion)
 	case p.Version != "" && p.Version != strings.TrimPrefix(wanted, "v") && object.String(distribution, "artifact") != "":
 		p.StandIns = append(p.StandIns, report.StandIn{
 			What: "Flux " + wanted + " means " + p.Version,
 			Why:  "it is the newest match that the operator bundles; spec.distribution.artifact is not pulled, so that a run can be repeated",
 		})
 	}
-}
-
-func newestBundled(manifests fs.FS, wanted string) string {
-	constraint, err := semver.NewConstraint(wanted)
-	if err != nil {
-		return ""
-	}
-	folders, _ := fs.ReadDir(manifests, "flux")
-	var matching []*semver.Version
-	for _, folder := range folders {
-		if version, err := semver.NewVersion(folder.Name()); err == nil && constraint.Check(version) {
-			matching = append(matching, version)
-		}
-	}
-	if len(matching) == 0 {
-		return ""
-	}
-	return slices.MaxFunc(matching, (*semver.Version).Compare).String()
 }
 
 // moveTo puts an object of the operator in the FluxInstance's namespace, the only one that it serves.

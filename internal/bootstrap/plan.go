@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -23,12 +24,19 @@ var defaultComponents = []string{"source-controller", "kustomize-controller", "h
 type Plan struct {
 	// Version is the Flux release. It is empty when the operator will fetch one that it does not bundle,
 	// or when the repository's own copy does not say.
-	Version  string
+	Version string
+	// Artifact is where the operator must fetch the manifests of Version, or empty if it has them.
+	Artifact string
+	// Gates maps a controller to the feature gate, as NAME=VALUE, that makes it behave as the pinned one.
+	Gates    map[string]string
 	Images   []string
 	StandIns []report.StandIn
 
 	objects    []*unstructured.Unstructured
 	components []string
+	// manager is the field manager of the objects.
+	manager string
+	pin     repo.Pin
 	// ownCNI is set when what Flux needs of the network is under test.
 	ownCNI bool
 }
@@ -47,7 +55,7 @@ type Options struct {
 
 // NewPlan chooses between the operator and a classic bootstrap.
 func NewPlan(r *repo.Repository, options Options) (*Plan, error) {
-	plan := &Plan{ownCNI: len(options.Overlays) > 0}
+	plan := &Plan{ownCNI: len(options.Overlays) > 0, manager: kube.FieldManager, pin: r.Flux}
 	choose := plan.classic
 	if r.Bootstrap.Instance != nil {
 		choose = plan.withOperator
@@ -58,6 +66,7 @@ func NewPlan(r *repo.Repository, options Options) (*Plan, error) {
 	if err := plan.overlay(r, options.Overlays); err != nil {
 		return nil, err
 	}
+	plan.imitate()
 	for _, name := range admission.IdleControllers {
 		if slices.Contains(plan.components, name) {
 			plan.StandIns = append(plan.StandIns, report.StandIn{
@@ -73,10 +82,6 @@ func NewPlan(r *repo.Repository, options Options) (*Plan, error) {
 func (p *Plan) atLeast(release string) bool {
 	version, err := semver.NewVersion(p.Version)
 	return err == nil && !version.LessThan(semver.MustParse(release))
-}
-
-func (p *Plan) noteVersion(wanted, why string) {
-	p.StandIns = append(p.StandIns, report.StandIn{What: fmt.Sprintf("Flux %s runs in place of %s", p.Version, wanted), Why: why})
 }
 
 // fetchEarly notes the image of a Deployment that is going to run.

@@ -2,7 +2,8 @@
 //
 // The structs below are the whole definition of the file. A field's key is its name in lowerCamel, or its `key` tag.
 // `doc` describes it in the JSON Schema, `is:"required"` demands it, `format` names an entry of formats, and
-// `merge:"replace"` lets an environment replace a list. A field named Line receives the line of its mapping.
+// `merge:"replace"` lets an environment replace a list. A single value may stand for a mapping whose only key is the
+// field with `is:"short"`. A field named Line receives the line of its mapping.
 package config
 
 import "time"
@@ -28,7 +29,7 @@ type Settings struct {
 	SkipTags           map[string]string `doc:"Maps a scenario tag to the reason for skipping it."`
 	Mirrors            Mirrors           `doc:"Replacements for public registries and chart repositories."`
 	Sources            []Source          `doc:"Git repositories and OCI artifacts to serve from local folders."`
-	BeforeFlux         []string          `format:"path" doc:"Files and kustomize folders that real clusters get before Flux."`
+	BeforeFlux         []Early           `doc:"Files, kustomize folders and charts that real clusters get before Flux, in their order."`
 	StandIns           StandIns          `doc:"Replacements for what a test cluster cannot have."`
 	Waivers            []Waiver          `doc:"Findings that are accepted, each with a reason."`
 	Rules              map[string]string `keys:"rule" format:"severity" doc:"Maps a rule id to warning or error."`

@@ -40,6 +40,9 @@ func (d *decoder) decode(n *yaml.Node, into reflect.Value, path string, tag refl
 	}
 	switch into.Kind() {
 	case reflect.Struct:
+		if key, has := shortKey(into.Type()); has && n.Kind == yaml.ScalarNode {
+			n = &yaml.Node{Kind: yaml.MappingNode, Line: n.Line, Content: []*yaml.Node{{Value: key, Line: n.Line}, n}}
+		}
 		d.fields(n, d.pairs(n, path), into, path)
 	case reflect.Map:
 		d.entries(n, into, path, tag)
@@ -194,6 +197,16 @@ func keysOf(t reflect.Type) map[string]reflect.StructField {
 		}
 	}
 	return keys
+}
+
+// shortKey returns the key that a single value stands for, if the type has one.
+func shortKey(t reflect.Type) (string, bool) {
+	for key, field := range keysOf(t) {
+		if field.Tag.Get("is") == "short" {
+			return key, true
+		}
+	}
+	return "", false
 }
 
 func resolve(n *yaml.Node) *yaml.Node {

@@ -22,15 +22,17 @@ type format struct {
 }
 
 var formats = map[string]format{
-	"provider": {choices: []string{"kind", "embedded", "eks", "tofu"}},
-	"cni":      {choices: []string{"default", "none"}},
-	"severity": {choices: []string{"warning", "error"}},
-	"rule":     {choices: rule.IDs()},
-	"version":  {pattern: `^v?1\.[0-9]+(\.[0-9]+)?$`, want: "a Kubernetes version such as 1.36 or 1.36.4"},
-	"variable": {pattern: `^[_a-zA-Z][_a-zA-Z0-9]*$`, want: "a name of letters, digits and underscores"},
-	"name":     {pattern: `^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`, want: "a name of lower-case letters, digits, dashes and dots"},
-	"path":     {valid: filepath.IsLocal, want: "a relative path inside the repository"},
-	"glob":     {valid: doublestar.ValidatePattern, want: "a pattern whose brackets are closed"},
+	"provider":  {choices: []string{"kind", "embedded", "eks", "tofu"}},
+	"cni":       {choices: []string{"default", "none"}},
+	"chartPart": {choices: []string{"crds"}},
+	"release":   {pattern: `^([-a-z0-9]+/)?[-.a-z0-9]+$`, want: "a HelmRelease as namespace/name"},
+	"severity":  {choices: []string{"warning", "error"}},
+	"rule":      {choices: rule.IDs()},
+	"version":   {pattern: `^v?1\.[0-9]+(\.[0-9]+)?$`, want: "a Kubernetes version such as 1.36 or 1.36.4"},
+	"variable":  {pattern: `^[_a-zA-Z][_a-zA-Z0-9]*$`, want: "a name of letters, digits and underscores"},
+	"name":      {pattern: `^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`, want: "a name of lower-case letters, digits, dashes and dots"},
+	"path":      {valid: filepath.IsLocal, want: "a relative path inside the repository"},
+	"glob":      {valid: doublestar.ValidatePattern, want: "a pattern whose brackets are closed"},
 }
 
 // fault says what is wrong with text, or returns "".

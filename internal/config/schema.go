@@ -75,6 +75,9 @@ func structSchema(t reflect.Type) schemaNode {
 	if slices.Sort(required); len(required) > 0 {
 		node["type"], node["required"] = "object", required
 	}
+	if _, has := shortKey(t); has {
+		node["type"] = []string{"object", "string"}
+	}
 	return node
 }
 

@@ -128,6 +128,7 @@ func (r *reader) finish() error {
 		r.completeWrapper()
 	}
 	r.completeBootstrap()
+	r.locateEarlyCharts()
 	r.collectTrees()
 	r.readCharts()
 	r.findUnused()

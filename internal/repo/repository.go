@@ -69,6 +69,8 @@ type Repository struct {
 type Bootstrap struct {
 	// Before holds the objects of the beforeFlux setting.
 	Before []*Object
+	// Charts holds its charts.
+	Charts []*Chart
 	// Instance is the FluxInstance, the repository's own or a supplied one. It is nil for a classic bootstrap.
 	Instance *Object
 	// InstanceRelease is the HelmRelease whose chart makes Instance, and OperatorRelease that of the operator. Either may be nil.

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/fluxcd/pkg/apis/kustomize"
@@ -25,11 +24,7 @@ const declaredWhy = "declared in " + config.FileName
 // readStandIns turns the settings into objects and patches, and lists each for the report.
 func (r *reader) readStandIns() error {
 	standIns := r.settings.StandIns
-	var faults []error
-	for i, name := range r.settings.BeforeFlux {
-		objects, err := r.plain(name, r.settings.Lines["beforeFlux."+strconv.Itoa(i)])
-		r.Bootstrap.Before, faults = append(r.Bootstrap.Before, objects...), append(faults, err)
-	}
+	faults := []error{r.readBeforeFlux()}
 	// A variable may end up in a Secret, so its value is not shown.
 	for _, name := range slices.Sorted(maps.Keys(standIns.Variables)) {
 		r.standIn("the variable "+name+" has a test value", declaredWhy)

@@ -32,7 +32,7 @@ func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
 	if err := s.serveFlux(ctx); err != nil {
 		return err
 	}
-	if err := s.install(ctx); err != nil {
+	if err := s.install(ctx, record); err != nil {
 		return err
 	}
 	if err := s.noteWhatCameFirst(ctx); err != nil {
@@ -44,11 +44,12 @@ func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
 	}
 	s.observer = diagnose.Observe(s.lifetime, s.Client)
 	s.timeline.Expect(s.packed.Digest)
-	return bootstrap.Apply(ctx, s.Client, roots(s.Input.Repository))
+	return bootstrap.Start(ctx, s.Client, s.Input.Repository.Bootstrap)
 }
 
-func (s *Session) install(ctx context.Context) (err error) {
-	if err := s.plan.Install(ctx, s.Client, s.policies(), s.beforeFlux()); err != nil {
+func (s *Session) install(ctx context.Context, record *Record) (err error) {
+	before := func(ctx context.Context) error { return s.installEarly(ctx, record) }
+	if err := s.plan.Install(ctx, s.Client, s.policies(), before); err != nil {
 		return err
 	}
 	if len(s.cluster.Variables) > 0 {
@@ -67,7 +68,8 @@ func (s *Session) policies() []admission.Policy {
 		admission.Kustomizations(r, settings.StandIns.Variables),
 		admission.Excluded(r.Excluded),
 		admission.Controllers(s.tuning()),
-		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version)},
+		admission.Gates(s.plan.Gates),
+		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version, s.plan.Artifact)},
 	)
 	if s.api != nil {
 		policies = append(policies, admission.PinnedData(s.apiConfigMap(), s.api))

@@ -64,6 +64,7 @@ type Session struct {
 
 	manifests  bootstrap.Options
 	plan       *bootstrap.Plan
+	charts     []bootstrap.EarlyChart
 	proxy      *proxy.Proxy
 	redirector *redirect.Redirector
 	webhook    admission.Webhook
@@ -106,6 +107,9 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 	if spec.AllowEgress, err = seal.Parse(in.Overrides.AllowEgress...); err != nil {
 		return nil, err
 	}
+	if err := s.checkFlux(in, record.Note); err != nil {
+		return nil, err
+	}
 	if s.capabilities, err = provider.Preflight(ctx, spec); err != nil {
 		return nil, stopped(ctx, err)
 	}
@@ -144,7 +148,7 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 	s.webhook.Expose = func(handler http.Handler) (string, []byte) { return s.proxy.Address(), s.proxy.HandleDirect(handler) }
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	planned := sync.OnceValue(func() error { return s.prepare(ctx) })
+	planned := sync.OnceValue(func() error { return s.prepare(ctx, record) })
 	if s.capabilities.Billed {
 		if err := planned(); err != nil {
 			return err
@@ -186,7 +190,7 @@ func (s *Session) create(ctx context.Context, record *Record, spec cluster.Spec)
 	return s.connect(ctx)
 }
 
-func (s *Session) prepare(ctx context.Context) (err error) {
+func (s *Session) prepare(ctx context.Context, record *Record) (err error) {
 	s.manifests = bootstrap.Options{Manifests: s.capabilities.Manifests, Pinned: s.capabilities.Manifests != nil, Dir: s.Entry.Dir}
 	s.manifests.Overlays = bootstrap.Overlays(s.Input.Settings)
 	if !s.manifests.Pinned {
@@ -194,8 +198,10 @@ func (s *Session) prepare(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.plan, err = bootstrap.NewPlan(s.Input.Repository, s.manifests)
-	return err
+	if s.plan, err = bootstrap.NewPlan(s.Input.Repository, s.manifests); err != nil {
+		return err
+	}
+	return s.fetchCharts(ctx, record)
 }
 
 func (s *Session) connect(ctx context.Context) (err error) {

@@ -166,6 +166,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]report.Finding, []report.Evidence, error) {
 	causeless := len(rest.Causes) == 0
 	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
+	s.excuseOtherFlux(rest.Causes)
 	var outages []error
 	for _, cause := range rest.Causes {
 		if cause.Outside {

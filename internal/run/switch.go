@@ -19,6 +19,9 @@ func (s *Session) Switch(ctx context.Context, in *Input) error {
 		if err := s.adapt(ctx, in); err != nil {
 			return err
 		}
+		if err := s.checkFlux(in, func(string, ...any) {}); err != nil {
+			return err
+		}
 		plan, err := bootstrap.NewPlan(in.Repository, s.manifests)
 		if err != nil {
 			return err
@@ -62,9 +65,10 @@ func (s *Session) updateBootstrap(ctx context.Context, old *Input, newPolicies b
 		}
 	}
 	unmanaged := slices.DeleteFunc(slices.Concat(r.Bootstrap.Before, roots(r)), func(o *repo.Object) bool {
-		return r.Owner(o.ID) != nil && old.Repository.Find(o.ID) != nil
+		managed := r.Owner(o.ID) != nil || o == r.Bootstrap.Instance && r.Bootstrap.InstanceRelease != nil
+		return managed && old.Repository.Find(o.ID) != nil
 	})
-	if err := bootstrap.Apply(ctx, s.Client, unmanaged); err != nil {
+	if err := s.updateEarly(ctx, old.Repository, unmanaged); err != nil {
 		return err
 	}
 	for _, o := range unmanaged {

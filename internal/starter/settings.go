@@ -25,8 +25,9 @@ const header = "# yaml-language-server: $schema=" + config.SchemaURL + `
 `
 
 type environment struct {
-	Path     string   `yaml:"path,omitempty"`
-	StandIns standIns `yaml:"standIns,omitempty"`
+	Path       string   `yaml:"path,omitempty"`
+	BeforeFlux []early  `yaml:"beforeFlux,omitempty"`
+	StandIns   standIns `yaml:"standIns,omitempty"`
 }
 
 type standIns struct {
@@ -63,7 +64,7 @@ func Settings(ctx context.Context, dir, entry string) ([]byte, error) {
 		n := needsOf(r)
 		n.leaveOutSecrets()
 		key, value := &yaml.Node{}, &yaml.Node{}
-		if err := errors.Join(key.Encode(name), value.Encode(environment{paths[name], n.standIns()})); err != nil {
+		if err := errors.Join(key.Encode(name), value.Encode(environment{paths[name], n.beforeFlux(r), n.standIns()})); err != nil {
 			return nil, err
 		}
 		var notes []string

@@ -3,6 +3,7 @@
 package timeline
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"sync"
@@ -34,15 +35,20 @@ type Timeline struct {
 	units   map[object.ID]*Unit
 	sources map[object.ID]*unstructured.Unstructured
 	served  Digests
-	gap     bool
+	// err is the first reason for which the record cannot be trusted.
+	err     error
 	changed chan struct{}
-	// resources are those that are watched.
-	resources map[schema.GroupKind]schema.GroupVersionResource
+	streams map[schema.GroupKind]stream
+	// releases is nil without a cluster.
+	releases *releases
 }
 
 // New returns an empty timeline.
 func New() *Timeline {
-	return &Timeline{units: map[object.ID]*Unit{}, sources: map[object.ID]*unstructured.Unstructured{}, changed: make(chan struct{}, 1)}
+	return &Timeline{
+		units: map[object.ID]*Unit{}, sources: map[object.ID]*unstructured.Unstructured{},
+		changed: make(chan struct{}, 1), streams: map[schema.GroupKind]stream{},
+	}
 }
 
 // Changed receives after anything was recorded.
@@ -119,6 +125,12 @@ func (t *Timeline) Forget(id object.ID) {
 	}
 }
 
+func (t *Timeline) distrust(err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.err = cmp.Or(t.err, err)
+}
+
 func (t *Timeline) signal() {
 	select {
 	case t.changed <- struct{}{}:
@@ -130,10 +142,7 @@ func (t *Timeline) signal() {
 func (t *Timeline) State() State {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	state := State{Units: maps.Clone(t.units), Sources: maps.Clone(t.sources), served: t.served}
+	state := State{Units: maps.Clone(t.units), Sources: maps.Clone(t.sources), served: t.served, Err: t.err}
 	maps.DeleteFunc(state.Units, func(_ object.ID, unit *Unit) bool { return unit.Object == nil })
-	if t.gap {
-		state.Err = ErrGap
-	}
 	return state
 }

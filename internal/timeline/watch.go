@@ -25,10 +25,10 @@ var watched = []schema.GroupKind{
 	object.GitRepository, object.OCIRepository, object.HelmRepository, object.HelmChart, object.Bucket, object.ExternalArtifact,
 }
 
-// Watch records each of Flux's kinds that the cluster has, until the context ends.
+// Watch records each of Flux's kinds that the cluster has or gets, until the context ends.
 func Watch(ctx context.Context, client *kube.Client) (*Timeline, error) {
 	t := New()
-	t.resources = map[schema.GroupKind]schema.GroupVersionResource{}
+	t.releases = newReleases(client)
 	for _, kind := range watched {
 		mapping, err := client.Mapper.RESTMapping(kind)
 		if meta.IsNoMatchError(err) {
@@ -36,21 +36,47 @@ func Watch(ctx context.Context, client *kube.Client) (*Timeline, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		t.resources[kind] = mapping.Resource
-		resource := client.Dynamic.Resource(mapping.Resource)
-		from, _, err := t.list(ctx, kind, resource)
-		if err != nil {
+		if err := t.start(ctx, client, kind, mapping.Resource); err != nil {
 			return nil, fmt.Errorf("watching %s: %w", kind.Kind, err)
 		}
-		go t.follow(ctx, kind, resource, from)
 	}
+	t.followKinds(ctx, client)
 	return t, nil
+}
+
+// stream is the watch on one kind.
+type stream struct {
+	resource schema.GroupVersionResource
+	stop     context.CancelFunc
+}
+
+// start watches a kind, in place of any earlier watch on it.
+func (t *Timeline) start(ctx context.Context, client *kube.Client, kind schema.GroupKind, resource schema.GroupVersionResource) error {
+	if earlier, ok := t.watching()[kind]; ok {
+		earlier.stop()
+	}
+	from, _, err := t.list(ctx, kind, client.Dynamic.Resource(resource))
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.streams[kind] = stream{resource, stop}
+	go t.follow(ctx, kind, client.Dynamic.Resource(resource), from)
+	return nil
+}
+
+func (t *Timeline) watching() map[schema.GroupKind]stream {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.streams)
 }
 
 // CatchUp waits until the timeline is no older than the cluster is now.
 func (t *Timeline) CatchUp(ctx context.Context, client *kube.Client) error {
-	for kind, resource := range t.resources {
-		err := client.CatchUp(ctx, resource, func(namespace, name string) *unstructured.Unstructured {
+	for kind, stream := range t.watching() {
+		err := client.CatchUp(ctx, stream.resource, func(namespace, name string) *unstructured.Unstructured {
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			id := object.New(kind, namespace, name)
@@ -79,7 +105,7 @@ func (t *Timeline) follow(ctx context.Context, kind schema.GroupKind, resource d
 				case event.Type == watch.Deleted:
 					t.Forget(object.Of(u))
 				default:
-					t.Record(u, time.Now())
+					t.take(ctx, u)
 				}
 			}
 		}
@@ -87,9 +113,9 @@ func (t *Timeline) follow(ctx context.Context, kind schema.GroupKind, resource d
 			latest, missed, err := t.list(ctx, kind, resource)
 			if err == nil {
 				from = latest
-				t.mu.Lock()
-				t.gap = t.gap || missed
-				t.mu.Unlock()
+				if missed {
+					t.distrust(ErrGap)
+				}
 			}
 			return err
 		})
@@ -104,7 +130,7 @@ func (t *Timeline) list(ctx context.Context, kind schema.GroupKind, resource dyn
 	present := map[object.ID]bool{}
 	for _, u := range list.Items {
 		present[object.Of(&u)] = true
-		advanced = t.Record(&u, time.Now()) || advanced
+		advanced = t.take(ctx, &u) || advanced
 	}
 	state := t.State()
 	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(state.Units)), maps.Keys(state.Sources)) {
@@ -113,4 +139,15 @@ func (t *Timeline) list(ctx context.Context, kind schema.GroupKind, resource dyn
 		}
 	}
 	return list.GetResourceVersion(), advanced, nil
+}
+
+// take records an object, and first gives a release the inventory that its Flux does not write.
+func (t *Timeline) take(ctx context.Context, u *unstructured.Unstructured) (advanced bool) {
+	now := time.Now()
+	if t.releases != nil && object.Of(u).Is(object.HelmRelease) {
+		if err := t.releases.addInventory(ctx, u); err != nil && ctx.Err() == nil {
+			t.distrust(err)
+		}
+	}
+	return t.Record(u, now)
 }

@@ -1,0 +1,191 @@
+package repo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/spelling"
+)
+
+// Chart is one that real clusters get before Flux.
+type Chart struct {
+	// Early is its entry in the settings.
+	config.Early
+	// HelmRelease is the one that the entry names, if it does.
+	HelmRelease *Object
+	Source      ChartSource
+	// Overrides are the entry's own values, if it has any.
+	Overrides map[string]any
+	// Then holds the objects of Bootstrap.Before that are listed between this chart and the next.
+	Then []*Object
+}
+
+// ChartSource says where a chart is.
+type ChartSource struct {
+	// URL is oci://HOST/PATH of the chart, or that of an HTTP Helm repository. Files take its place for a local chart.
+	URL   string
+	Files *snapshot.Snapshot
+	// Chart is its name in a Helm repository, or its path in Files.
+	Chart string
+	// Version is a range, or empty for the newest. Pin, a tag or digest, beats it, and TagFilter narrows it.
+	Version, Pin, TagFilter string
+	// ValuesFiles replace the chart's own values.yaml. Missing ones are no fault if Lenient is set.
+	ValuesFiles []string
+	Lenient     bool
+}
+
+// CRDsOnly reports whether the rest of the chart is left out.
+func (c *Chart) CRDsOnly() bool { return c.Only != "" }
+
+func (c *Chart) String() string {
+	what := "the chart " + c.Chart
+	if c.HelmRelease != nil {
+		what = "the chart of " + c.HelmRelease.ID.String()
+	}
+	if c.CRDsOnly() {
+		return "the CRDs of " + what
+	}
+	return what
+}
+
+// Where starts a message about the chart.
+func (c *Chart) Where() string { return at(c.Line) + "beforeFlux: " + c.String() }
+
+// readBeforeFlux reads the manifests of the setting. Its charts have to wait until the repository has been read.
+func (r *reader) readBeforeFlux() error {
+	var faults []error
+	b := &r.Bootstrap
+	for _, entry := range r.settings.BeforeFlux {
+		if entry.Path == "" {
+			b.Charts = append(b.Charts, &Chart{Early: entry})
+			continue
+		}
+		objects, err := r.plain(entry.Path, entry.Line)
+		b.Before = append(b.Before, objects...)
+		faults = append(faults, err)
+		if last := len(b.Charts) - 1; last >= 0 {
+			b.Charts[last].Then = append(b.Charts[last].Then, objects...)
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// locateEarlyCharts finds the release, source and values that each chart of the setting stands for.
+func (r *reader) locateEarlyCharts() {
+	var faults []error
+	r.Bootstrap.Charts = slices.DeleteFunc(r.Bootstrap.Charts, func(c *Chart) bool {
+		err := r.locateChart(c)
+		// A release may be missing for a fault that is reported, or because the settings are another revision's.
+		excused := r.opts.AllowUnmatched || slices.ContainsFunc(r.Findings, r.Incomplete)
+		if err != nil && !excused {
+			faults = append(faults, fmt.Errorf("%sbeforeFlux: %w", at(c.Line), err))
+		}
+		return err != nil
+	})
+	if len(faults) > 0 && r.err == nil {
+		r.err = config.UsageError{Err: errors.Join(faults...)}
+	}
+}
+
+func (r *reader) locateChart(c *Chart) (err error) {
+	c.Source = ChartSource{URL: cmp.Or(c.Repository, c.Chart), Chart: c.Chart, Version: c.Version}
+	if c.Release != "" {
+		if c.HelmRelease, err = r.namedRelease(c.Release); err != nil {
+			return err
+		}
+		if c.Source, err = r.chartSource(c.HelmRelease); err != nil {
+			return fmt.Errorf("%s: %w", c.HelmRelease.ID, err)
+		}
+	}
+	if IsFluxChart(cmp.Or(c.Source.Chart, c.Source.URL)) {
+		return fmt.Errorf("%s installs Flux, which bringup does itself; remove this entry", c)
+	}
+	if c.Values == "" {
+		return nil
+	}
+	whole := r.folders["."].whole
+	file, found := whole.Get(build.Clean(c.Values))
+	if !found {
+		return fmt.Errorf("%s is not there. %s", c.Values, r.missingFix(whole, build.Clean(c.Values)))
+	}
+	r.noteInputs(whole, whole.At(file.Path))
+	c.Overrides = map[string]any{}
+	if yaml.Unmarshal(file.Data, &c.Overrides) != nil {
+		return fmt.Errorf("%s is not a YAML mapping of values", c.Values)
+	}
+	return nil
+}
+
+// IsFluxChart reports whether the name, path or URL of a chart is that of one which installs Flux or its operator.
+func IsFluxChart(chart string) bool {
+	return slices.Contains([]string{"flux-operator", "flux-instance", "flux2", "flux2-sync"}, path.Base(chart))
+}
+
+func (r *reader) namedRelease(name string) (*Object, error) {
+	var all []string
+	var found []*Object
+	for _, u := range r.Units {
+		if full := u.ID.Namespace + "/" + u.ID.Name; u.ID.Is(object.HelmRelease) {
+			all = append(all, full)
+			if name == full || name == u.ID.Name {
+				found = append(found, u.Object)
+			}
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, fmt.Errorf("the environment %s has no HelmRelease %s.%s Name one as namespace/name, or give its chart", r.Env, name, spelling.Hint(name, all))
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("%s may be %s or %s; name it as namespace/name", name, found[0].ID, found[1].ID)
+}
+
+func (r *reader) chartSource(release *Object) (ChartSource, error) {
+	id := sourceOf(release)
+	spec := object.Map(release.Object, "spec", "chart", "spec")
+	if chart := r.objects[id]; chart != nil && id.Is(object.HelmChart) {
+		id = sourceOf(chart)
+		spec = object.Map(chart.Object, "spec")
+	}
+	found := ChartSource{
+		Chart: object.String(spec, "chart"), Version: object.String(spec, "version"),
+		ValuesFiles: object.Strings(spec, "valuesFiles"), Lenient: object.Bool(spec, "ignoreMissingValuesFiles"),
+	}
+	if local := r.source(id); local != nil {
+		found.Files = local.Snapshot
+		found.Chart = build.Clean(found.Chart)
+		return found, nil
+	}
+	source := r.objects[id]
+	if source == nil {
+		return found, fmt.Errorf("no manifest holds its source %s; give the chart in place of the release", id)
+	}
+	if !id.Is(object.HelmRepository, object.OCIRepository) {
+		return found, fmt.Errorf("its source %s is not local; list its folder under sources, or give the chart in place of the release", id)
+	}
+	found.URL = strings.TrimSuffix(object.String(source.Object, "spec", "url"), "/")
+	if id.Is(object.OCIRepository) {
+		ref := object.Map(source.Object, "spec", "ref")
+		found.Version, found.TagFilter = object.String(ref, "semver"), object.String(ref, "semverFilter")
+		if found.Pin = object.String(ref, "digest"); found.Pin+found.Version == "" {
+			found.Pin = cmp.Or(object.String(ref, "tag"), "latest")
+		}
+	} else if strings.HasPrefix(found.URL, "oci://") {
+		found.URL += "/" + found.Chart
+	}
+	if Unresolved(found.URL + found.Chart + found.Version + found.Pin) {
+		return found, errors.New("its chart depends on a variable that has no value; give that one under standIns")
+	}
+	return found, nil
+}

@@ -1,0 +1,64 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/bringup-dev/bringup/internal/bootstrap"
+	"github.com/bringup-dev/bringup/internal/chart"
+	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/rule"
+)
+
+// fetchCharts gets those of the beforeFlux setting. One that a HelmRelease names and that does not exist is the repository's fault.
+func (s *Session) fetchCharts(ctx context.Context, record *Record) (err error) {
+	r := s.Input.Repository
+	s.charts, err = bootstrap.FetchCharts(ctx, s.proxy.Fetcher, r, r.Bootstrap.Charts)
+	if failed, ok := errors.AsType[bootstrap.ChartError](err); ok && failed.Chart.HelmRelease != nil && errors.Is(err, chart.ErrNotFound) {
+		record.Findings = append(record.Findings, failed.Chart.HelmRelease.Finding(rule.ChartNotFound,
+			failed.Err.Error(), "Correct the chart's name or version, or the URL of its source.", "spec"))
+	}
+	return err
+}
+
+// installEarly applies the beforeFlux setting to a new cluster.
+func (s *Session) installEarly(ctx context.Context, record *Record) error {
+	// The repository is read again once a cloud's facts are known, and a chart's values may hold them.
+	if len(s.charts) > 0 && !slices.Contains(s.Input.Repository.Bootstrap.Charts, s.charts[0].Chart) {
+		if err := s.fetchCharts(ctx, record); err != nil {
+			return err
+		}
+	}
+	// A chart may wait for a stand-in, such as a Secret or the address of a load balancer.
+	if slices.ContainsFunc(s.charts, func(c bootstrap.EarlyChart) bool { return !c.CRDsOnly() }) {
+		s.play()
+	}
+	return bootstrap.InstallEarly(ctx, s.Client, s.beforeFlux(), s.charts, record.Note)
+}
+
+// updateEarly applies the objects of a new revision that Flux does not, and the charts that the old one did not have.
+func (s *Session) updateEarly(ctx context.Context, old *repo.Repository, objects []*repo.Object) error {
+	r := s.Input.Repository
+	changed := slices.DeleteFunc(slices.Clone(r.Bootstrap.Charts), func(c *repo.Chart) bool {
+		return slices.ContainsFunc(old.Bootstrap.Charts, func(was *repo.Chart) bool { return sameEntry(was, c) })
+	})
+	charts, err := bootstrap.FetchCharts(ctx, s.proxy.Fetcher, r, changed)
+	if err != nil {
+		return err
+	}
+	isRoot := func(o *repo.Object) bool { return slices.Contains(roots(r), o) }
+	early := slices.DeleteFunc(slices.Clone(objects), isRoot)
+	if err := bootstrap.InstallEarly(ctx, s.Client, early, charts, func(string, ...any) {}); err != nil {
+		return err
+	}
+	return bootstrap.Apply(ctx, s.Client, slices.DeleteFunc(slices.Clone(objects), func(o *repo.Object) bool { return !isRoot(o) }))
+}
+
+// sameEntry ignores a change to a HelmRelease: in a cluster that exists, only Flux acts on that.
+func sameEntry(a, b *repo.Chart) bool {
+	first, second := a.Early, b.Early
+	first.Line = second.Line
+	return first == second && reflect.DeepEqual(a.Overrides, b.Overrides)
+}

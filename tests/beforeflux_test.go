@@ -1,0 +1,37 @@
+package tests
+
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/rule"
+)
+
+// beforeFlux tests a copy of fixtures/before-flux, with its charts on a mirror.
+func beforeFlux(t *testing.T, dir, env string) *fixturetest.Run {
+	t.Helper()
+	mirror := fixturetest.NewMirror(t)
+	mirror.AddChart(filepath.Join(dir, "charts/broker"))
+	mirror.AddChart(filepath.Join(dir, "charts/monitor"))
+	return fixturetest.Embedded(t, "test", dir, "--env", env, "--mirror", mirror.URL, "--chart-mirror", mirror.URL)
+}
+
+func TestChartsComeBeforeFluxWholeOrAsTheirCRDs(t *testing.T) {
+	t.Parallel()
+	run := beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "production").WantCode(0)
+	run.WantOutput("the CRDs of the chart of HelmRelease/flux-system/monitor, version 1.0.0", "4 scenarios passed")
+}
+
+func TestTheSameRepositoryFailsWithoutItsEarlyCharts(t *testing.T) {
+	t.Parallel()
+	beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "forgotten").WantCode(1).WantOutput(rule.MissingKind)
+}
+
+func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
+	t.Parallel()
+	dir := fixturetest.Copy(t, "fixtures/before-flux")
+	fixturetest.Edit(t, dir, "cluster/broker.yaml", "version: 2.x", "version: 3.x")
+	beforeFlux(t, dir, "production").WantCode(1).
+		WantErrors(fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
+}
