@@ -67,7 +67,7 @@ func (g *gate) run(ctx context.Context) (err error) {
 	case g.new.Broken():
 		return nil
 	}
-	lease := run.Lease{Stays: true, For: 6 * g.new.Settings.Timeout}
+	lease := run.Lease{Stays: true, Drills: g.new.Suite.Commits(), For: 6 * g.new.Settings.Timeout}
 	return run.With(ctx, g.record, g.old, lease, func(session *run.Session) error { return g.rehearse(ctx, session) })
 }
 

@@ -87,6 +87,8 @@ type Session struct {
 type Lease struct {
 	// Stays is set when the cluster will get further revisions.
 	Stays bool
+	// Drills is set when the scenarios of a later revision make commits.
+	Drills bool
 	// For is its lifetime, if that is longer than one run.
 	For time.Duration
 	// Recorded is called once the cluster is in the ledger, before anything is made. It may be nil.
@@ -99,7 +101,7 @@ func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Session
 	if err != nil {
 		return nil, err
 	}
-	s := &Session{Input: in, provider: provider, stays: lease.Stays, drills: in.Suite.Commits()}
+	s := &Session{Input: in, provider: provider, stays: lease.Stays, drills: lease.Drills || in.Suite.Commits()}
 	spec := cluster.Spec{Dir: in.Dir, Settings: in.Settings, Installs: in.Repository.Installs, Progress: record}
 	if !lease.Stays {
 		spec.BuildRoom = in.Repository.BuildRoom()
