@@ -130,3 +130,14 @@ func TestAnImageForAnotherProcessorIsToldFromItsLog(t *testing.T) {
 		}
 	}
 }
+
+func TestATimeoutWhileAChartIsFetchedGivesNoVerdict(t *testing.T) {
+	v := view(
+		flux(t, object.SourceGroup, "OCIRepository", "app", "", `status: "Unknown", message: building artifact`, ""),
+		flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+	)
+	release := v.Sorted()[0].ID
+	if overdue := v.Overdue(rule.Timeout, release, Assess(v).Working[release]); !overdue.Outside {
+		t.Errorf("%+v", overdue)
+	}
+}

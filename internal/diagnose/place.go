@@ -6,6 +6,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
 // locator picks the line of a manifest that a cause is about.
@@ -38,6 +39,9 @@ func (v *View) Overdue(rule string, unit object.ID, work Work) Cause {
 	cause := v.cause(rule, unit, below, field())
 	cause.Units, cause.Message, cause.Outside = []object.ID{unit}, "time ran out: "+work.What, work.Unseen
 	cause.Fix = "If it is only slow, raise --timeout. Otherwise start from its events and logs, which are in the report."
+	if source := v.Sources[work.Object]; source != nil && timeline.Revision(source) == "" {
+		cause.excuse("It was still being fetched. Run again, use --mirror and --chart-mirror, or raise --timeout.")
+	}
 	if seen := v.Units[unit]; seen != nil {
 		v.excuseSlowPull(&cause, seen.CreatedAt.At, v.Now)
 	}

@@ -102,7 +102,8 @@ func (a *assessor) starved() {
 		}
 		var queued []object.ID
 		for _, id := range slices.SortedFunc(maps.Keys(a.Working), object.Compare) {
-			if p.serves(a.Units[id]) {
+			// A unit that waits for a pod or a source needs no worker to get on.
+			if p.serves(a.Units[id]) && a.Working[id].Object == id {
 				queued = append(queued, id)
 				a.waits[id] = holders
 				delete(a.Working, id)
