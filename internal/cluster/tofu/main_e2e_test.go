@@ -17,7 +17,10 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded"
+	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/fetch"
 	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/proxy"
 )
 
 // roles are what this binary can be, other than the tests. Each takes a folder.
@@ -59,7 +62,11 @@ func startCluster(dir string) error {
 // beCluster runs one for as long as the file "wanted" exists.
 func beCluster(dir string) error {
 	provider, entry := &embedded.Provider{}, &ledger.Entry{Record: ledger.Record{Name: "local"}, Dir: dir}
-	spec := cluster.Spec{Progress: &clustertest.Notes{}}
+	way, err := proxy.New(context.Background(), fetch.New(dir, config.Mirrors{}))
+	if err != nil {
+		return err
+	}
+	spec := cluster.Spec{Proxy: way, Progress: &clustertest.Notes{}}
 	if _, err := provider.Preflight(context.Background(), spec); err != nil {
 		return err
 	}
