@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -242,5 +243,35 @@ func TestARequestThatIsSignedAlreadyGoesAsItIs(t *testing.T) {
 	defer response.Body.Close()
 	if seen := c.Requests(); response.StatusCode != http.StatusUnauthorized || !slices.Equal(seen, []string{"GET /charts/index.yaml Signature abc"}) {
 		t.Errorf("%s, after %q", response.Status, seen)
+	}
+}
+
+func TestAnUntrustedRegistryOnAPrivateAddressSaysSo(t *testing.T) {
+	registry := httptest.NewUnstartedServer(http.NotFoundHandler())
+	registry.Config.ErrorLog = log.New(io.Discard, "", 0)
+	registry.StartTLS()
+	defer registry.Close()
+	f := fetcher(t, config.Mirrors{}, fetchtest.Start(t).Environment(fetchtest.Logins{})...)
+	if status, _, err := do(t.Context(), f, http.MethodGet, registry.URL+"/v2/app/manifests/1"); err == nil || !strings.Contains(err.Error(), "SSL_CERT_FILE") {
+		t.Errorf("status %d, %v", status, err)
+	}
+}
+
+func TestGitLogsInWhenItIsSentToALoginPageAndFollowsARename(t *testing.T) {
+	forge := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, password, _ := r.BasicAuth(); {
+		case password != right:
+			http.Redirect(w, r, "/sign-in", http.StatusFound)
+		case strings.HasPrefix(r.URL.Path, "/old/"):
+			http.Redirect(w, r, "/new/git-upload-pack", http.StatusMovedPermanently)
+		default:
+			_, _ = io.WriteString(w, r.Method+" "+r.URL.Path)
+		}
+	}))
+	defer forge.Close()
+	f := fetcher(t, config.Mirrors{}, fetchtest.Start(t).Environment(fetchtest.Logins{})...)
+	ctx := fetch.WithLogin(t.Context(), fetch.Login{Username: fetchtest.User, Password: right})
+	if _, body, err := do(ctx, f, http.MethodPost, forge.URL+"/old/git-upload-pack"); body != "POST /new/git-upload-pack" {
+		t.Errorf("the answer is %q, %v", body, err)
 	}
 }

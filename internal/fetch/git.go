@@ -97,11 +97,7 @@ func (f *Fetcher) fromGit(request *http.Request, repository string) (*http.Respo
 
 func (f *Fetcher) gitByHTTP(request *http.Request, address *url.URL) (*http.Response, error) {
 	ctx, own := request.Context(), ownLogin(request.Context())
-	repository, isGit := strings.CutSuffix(address.String(), gitRequest(request))
-	if !isGit {
-		// It has redirected to the page on which people log in.
-		return nil, refusal(address.Host, nil, gitFix(address))
-	}
+	repository := strings.TrimSuffix(address.String(), gitRequest(request))
 	remote := f.remote(repository)
 	named, err := url.Parse(repository)
 	if err != nil {
@@ -142,7 +138,15 @@ func (f *Fetcher) gitByHTTP(request *http.Request, address *url.URL) (*http.Resp
 			},
 			just(owns...),
 		),
-		send: func(c credential) (*http.Response, error) { return f.send(to(request, &bare), c) },
+		send: func(c credential) (*http.Response, error) {
+			response, err := f.send(to(request, &bare), c)
+			// Some servers refuse with the page on which people log in, or with a redirect to it.
+			if err == nil && (response.StatusCode == http.StatusNonAuthoritativeInfo ||
+				response.StatusCode/100 == 3 && !strings.HasSuffix(response.Header.Get("Location"), gitRequest(request))) {
+				response.StatusCode = http.StatusUnauthorized
+			}
+			return response, err
+		},
 	})
 }
 

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"net/http"
@@ -83,6 +84,10 @@ func (f *Fetcher) pull(request *http.Request, repository name.Repository, c cred
 	var response *http.Response
 	if err == nil {
 		response, err = (&http.Client{Transport: session}).Do(request)
+	}
+	// A registry at a private address is also tried by plain HTTP, whose answer must not hide this.
+	if untrusted := (*tls.CertificateVerificationError)(nil); errors.As(err, &untrusted) {
+		return nil, untrusted
 	}
 	// The answer of the token service stands for the registry's.
 	if answered := (*transport.Error)(nil); errors.As(err, &answered) {

@@ -94,7 +94,7 @@ func startNodes(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Clust
 	booted, boot := context.WithCancel(ctx)
 	defer boot()
 	// kind has made the nodes by the time that they have booted.
-	restore := hideProxy()
+	restore := hideProxy(spec)
 	defer restore()
 	reached := func() {
 		restore()

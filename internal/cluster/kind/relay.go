@@ -16,6 +16,7 @@ import (
 
 	dockerconfig "github.com/docker/cli/cli/config"
 
+	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/relay"
 )
@@ -60,7 +61,7 @@ func stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...stri
 // hideProxy keeps the user's proxy and its password out of the nodes, until restore is called. kind copies it there from this
 // process's environment, or else Docker does from its settings, and kubeadm then writes it into pods that others can read.
 // Neither takes an empty value for an answer, so they get a proxy that applies to no host.
-func hideProxy() (restore func()) {
+func hideProxy(spec cluster.Spec) (restore func()) {
 	const unused = "http://unused.invalid"
 	decoy := map[string]string{"HTTP_PROXY": unused, "HTTPS_PROXY": unused, "NO_PROXY": "*"}
 	isSet := func(name string) bool { return os.Getenv(name) != "" }
@@ -68,6 +69,8 @@ func hideProxy() (restore func()) {
 		len(dockerconfig.LoadDefaultConfigFile(io.Discard).Proxies) == 0 {
 		return func() {}
 	}
+	// This waits for what is fetched beside the cluster's start, since a credential helper would get the decoy too.
+	spec.Images()
 	before := map[string]string{}
 	for name, value := range decoy {
 		before[name] = os.Getenv(name)
