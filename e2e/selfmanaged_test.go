@@ -16,7 +16,7 @@ func fluxByCharts(t *testing.T, dir string) *fixturetest.Run {
 
 func TestFluxManagedByChartsUnderAPolicyOnSources(t *testing.T) {
 	t.Parallel()
-	fluxByCharts(t, fixturetest.Path(t, "fixtures/flux-by-charts")).WantCode(0).WantOutput("3 scenarios passed")
+	fluxByCharts(t, fixturetest.Path(t, "fixtures/flux-by-charts")).WantCode(0).WantOutput("4 scenarios passed")
 }
 
 func TestFluxManagedByChartsWithASourceThatThePolicyRefuses(t *testing.T) {

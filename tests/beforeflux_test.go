@@ -20,7 +20,7 @@ func beforeFlux(t *testing.T, dir, env string) *fixturetest.Run {
 func TestChartsComeBeforeFluxWholeOrAsTheirCRDs(t *testing.T) {
 	t.Parallel()
 	run := beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "production").WantCode(0)
-	run.WantOutput("the CRDs of the chart of HelmRelease/flux-system/monitor, version 1.0.0", "4 scenarios passed")
+	run.WantOutput("the CRDs of the chart of HelmRelease/flux-system/monitor, version 1.0.0", "5 scenarios passed")
 }
 
 func TestTheSameRepositoryFailsWithoutItsEarlyCharts(t *testing.T) {

@@ -26,7 +26,7 @@ func TestChartsTakeTheOperatorAndItsInstanceOver(t *testing.T) {
 	fixturetest.Edit(t, dir, "flux/flux-operator.yaml", "releaseName: flux-operator", "targetNamespace: flux-system")
 	fixturetest.Edit(t, dir, "features/takeover.feature", `"flux-system/flux-operator" satisfies "`,
 		`"flux-system/flux-system-flux-operator" satisfies "metadata.generation > 1 && `)
-	fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(0).WantOutput("3 scenarios passed")
+	fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(0).WantOutput("4 scenarios passed")
 }
 
 // fluxManifests returns what `flux install --export` of a version prints.
@@ -90,7 +90,7 @@ Feature: Flux manages itself
     And the NetworkPolicy "flux-system/allow-egress" does not exist
 `)
 	fixturetest.Embedded(t, "test", dir, "--env", "production", "--mirror", mirror.URL).WantCode(0).
-		WantOutput("the repository pins Flux v2.8.8 (clusters/production/flux.yaml:", "1 scenario passed")
+		WantOutput("the repository pins Flux v2.8.8 (clusters/production/flux.yaml:", "2 scenarios passed")
 }
 
 // The CRDs of Flux 2.7 drop the inventory that the provider's helm-controller writes.

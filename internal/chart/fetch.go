@@ -34,16 +34,24 @@ const maxDownload = 256 << 20
 // ErrNotFound means that a source answered, and lacks the chart or its version.
 var ErrNotFound = errors.New("not found")
 
-// Fetch loads a chart. The transport knows the mirrors and logins. A chart that is no chart is a UsageError.
-func Fetch(ctx context.Context, via http.RoundTripper, source repo.ChartSource) (*helmchart.Chart, error) {
+// Package is a fetched chart.
+type Package struct {
+	files  []*archive.BufferedFile
+	source repo.ChartSource
+}
+
+// Fetch gets a chart. The transport knows the mirrors and logins.
+func Fetch(ctx context.Context, via http.RoundTripper, source repo.ChartSource) (Package, error) {
 	silenceHelm()
 	files, err := read(ctx, via, source)
-	if err != nil {
-		return nil, err
-	}
-	chart, err := loader.LoadFiles(files)
+	return Package{files, source}, err
+}
+
+// load makes a new copy of the chart, since rendering drops the subcharts that the values switch off.
+func (p Package) load() (*helmchart.Chart, error) {
+	chart, err := loader.LoadFiles(p.files)
 	if err == nil {
-		err = replaceValues(chart, source)
+		err = replaceValues(chart, p.source)
 	}
 	if err != nil {
 		return nil, config.UsageError{Err: err}
@@ -160,8 +168,8 @@ func download(ctx context.Context, via http.RoundTripper, source repo.ChartSourc
 		return nil, fmt.Errorf("%s %s is %w in %s", source.Chart, source.Version, ErrNotFound, source.URL)
 	}
 	// Some indexes only point into a registry.
-	if address, tag, _ := strings.Cut(strings.TrimPrefix(version.URLs[0], "oci://"), ":"+version.Version); strings.HasPrefix(version.URLs[0], "oci://") && tag == "" {
-		return pull(ctx, via, repo.ChartSource{URL: "oci://" + address, Pin: version.Version})
+	if strings.HasPrefix(version.URLs[0], "oci://") {
+		return pull(ctx, via, repo.ChartSource{URL: strings.TrimSuffix(version.URLs[0], ":"+version.Version), Version: version.Version})
 	}
 	return get(ctx, via, source.URL, version.URLs[0])
 }

@@ -59,11 +59,11 @@ func TestFetchChoosesTheVersionThatFluxWould(t *testing.T) {
 
 	fetch := func(source repo.ChartSource) (string, error) {
 		source.Chart = "app"
-		chart, err := Fetch(t.Context(), http.DefaultTransport, source)
+		fetched, err := Fetch(t.Context(), http.DefaultTransport, source)
 		if err != nil {
 			return "", err
 		}
-		return chart.Metadata.Version, nil
+		return must(fetched.load()).Metadata.Version, nil
 	}
 	for _, address := range []string{oci, server.URL} {
 		for asked, want := range map[string]string{"": "2.0.0+up1", "1.x": "v1.10.0", "1.9.0": "1.9.0", "1.10.0": "v1.10.0", "<2.0.0-0": "1.11.0-rc.1", "3.x": ""} {
@@ -98,11 +98,11 @@ func TestValuesFilesReplaceThoseOfALocalChart(t *testing.T) {
 		{Path: "app/values.yaml", Data: []byte("{size: large, colour: red}")},
 		{Path: "small.yaml", Data: []byte("size: small")},
 	})}
-	if _, err := Fetch(t.Context(), nil, source); err == nil || !strings.Contains(err.Error(), "absent.yaml") {
+	if _, err := must(Fetch(t.Context(), nil, source)).load(); err == nil || !strings.Contains(err.Error(), "absent.yaml") {
 		t.Errorf("a missing file gave %v", err)
 	}
 	source.Lenient = true
-	if values := must(Fetch(t.Context(), nil, source)).Values; len(values) != 1 || values["size"] != "small" {
+	if values := must(must(Fetch(t.Context(), nil, source)).load()).Values; len(values) != 1 || values["size"] != "small" {
 		t.Errorf("the values are %v", values)
 	}
 }

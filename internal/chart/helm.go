@@ -42,6 +42,7 @@ var silenceHelm = sync.OnceFunc(func() { slog.SetDefault(slog.New(slog.DiscardHa
 
 // Release is a fetched chart with its values, and the names under which Flux will look for it.
 type Release struct {
+	fetched                  Package
 	chart                    *helmchart.Chart
 	values                   map[string]any
 	name, namespace, storage string
@@ -51,8 +52,12 @@ type Release struct {
 }
 
 // NewRelease joins a chart to its entry in the settings.
-func NewRelease(ctx context.Context, r *repo.Repository, c *repo.Chart, chart *helmchart.Chart) (*Release, error) {
-	values, err := Values(ctx, r, c)
+func NewRelease(ctx context.Context, r *repo.Repository, c *repo.Chart, fetched Package) (*Release, error) {
+	chart, err := fetched.load()
+	if err != nil {
+		return nil, err
+	}
+	values, err := valuesOf(ctx, r, c)
 	if err != nil {
 		return nil, config.UsageError{Err: err}
 	}
@@ -64,7 +69,10 @@ func NewRelease(ctx context.Context, r *repo.Repository, c *repo.Chart, chart *h
 		return nil, config.Usagef("its dependencies are %w. Keep them in the chart, or name a packaged one", err)
 	}
 	namespace := cmp.Or(c.Namespace, metav1.NamespaceDefault)
-	release := &Release{chart: chart, values: values, name: cmp.Or(c.Name, chart.Name()), namespace: namespace, storage: namespace, timeout: usualTimeout}
+	release := &Release{
+		fetched: fetched, chart: chart, values: values,
+		name: cmp.Or(c.Name, chart.Name()), namespace: namespace, storage: namespace, timeout: usualTimeout,
+	}
 	if c.HelmRelease != nil {
 		u := c.HelmRelease.Unstructured
 		release.name, release.namespace, release.storage = object.ReleaseName(u), object.ReleaseNamespace(u), object.StorageNamespace(u)
@@ -88,19 +96,42 @@ func (r *Release) newInstall(helm *action.Configuration) *action.Install {
 	return install
 }
 
+// capabilities are what a chart may know of the cluster.
+type capabilities struct {
+	version *common.KubeVersion
+	apis    common.VersionSet
+}
+
 // CRDs returns those of the chart's crds folders and templates, as `helm template --include-crds` shows them.
 func (r *Release) CRDs(ctx context.Context, client *kube.Client) ([]*unstructured.Unstructured, error) {
-	version, err := client.Discovery().ServerVersion()
+	version, versionErr := client.Discovery().ServerVersion()
+	apis, apisErr := action.GetVersionSet(client.Discovery())
+	if err := errors.Join(versionErr, apisErr); err != nil {
+		return nil, err
+	}
+	return r.render(ctx, capabilities{&common.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}, apis})
+}
+
+// render takes the chart's own values where those of a HelmRelease give no CRD: it often switches off what its bootstrap brings.
+func (r *Release) render(ctx context.Context, cluster capabilities) ([]*unstructured.Unstructured, error) {
+	crds, err := r.renderWith(ctx, cluster, r.values)
+	if err != nil && r.managed {
+		if usual, usualErr := r.renderWith(ctx, cluster, nil); usualErr == nil {
+			return usual, nil
+		}
+	}
+	return crds, err
+}
+
+func (r *Release) renderWith(ctx context.Context, cluster capabilities, values map[string]any) ([]*unstructured.Unstructured, error) {
+	chart, err := r.fetched.load()
 	if err != nil {
 		return nil, err
 	}
 	install := r.newInstall(action.NewConfiguration())
 	install.DryRunStrategy, install.IncludeCRDs = action.DryRunClient, true
-	install.KubeVersion = &common.KubeVersion{Version: version.GitVersion, Major: version.Major, Minor: version.Minor}
-	if install.APIVersions, err = action.GetVersionSet(client.Discovery()); err != nil {
-		return nil, err
-	}
-	rendered, err := install.RunWithContext(ctx, r.chart, r.values)
+	install.KubeVersion, install.APIVersions = cluster.version, cluster.apis
+	rendered, err := install.RunWithContext(ctx, chart, values)
 	if err != nil {
 		return nil, config.Usagef("%w. If the values need more than the cluster has before Flux, give this entry a file of values", err)
 	}

@@ -23,8 +23,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// Values returns those of a chart's entry, or else what Flux would make of its HelmRelease.
-func Values(ctx context.Context, r *repo.Repository, c *repo.Chart) (map[string]any, error) {
+// valuesOf returns those of a chart's entry, or else what Flux would make of its HelmRelease.
+func valuesOf(ctx context.Context, r *repo.Repository, c *repo.Chart) (map[string]any, error) {
 	if c.Values != "" || c.HelmRelease == nil {
 		return runtime.DeepCopyJSON(c.Overrides), nil
 	}
