@@ -103,6 +103,7 @@ func TestNoBuildErrorQuotesASecret(t *testing.T) {
 		{listed + "replacements: [{source: {kind: Secret, fieldPath: stringData.p}, targets: [{select: {kind: Secret}, fieldPaths: [metadata.namespace]}]}]", secret + "stringData: {p: planted39z}"},
 		{listed + "replacements: [{source: {kind: Secret, fieldPath: stringData.p.q}, targets: [{select: {kind: Secret}}]}]", secret + "stringData: {p: PLANTED40z}"},
 		{"resources: ['https://u:PLANTED41z@git.example/a//b?ref=v1&token=PLANTED42z']", ""},
+		{"resources: ['https://u:PLANTED49z/PLANTED50z@git.example/a', 'https://u:PLANTED51z?a@git.example/a']", ""},
 		{"patches: [{path: 'https://PLANTED43z@git.example/a.yaml?PLANTED44z'}]", ""},
 		{"", "apiVersion: v1\nkind: List\nitems: {p: PLANTED45z}"},
 		{"", secret + "stringData: {p: PLANTED46z}\n---\n" + secret + "stringData: {p: PLANTED47z}"},

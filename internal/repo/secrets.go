@@ -10,6 +10,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
 )
 
@@ -18,6 +19,10 @@ func (r *Repository) learnSecrets() {
 	names := slices.Concat([]string{r.Env, r.settings.KubernetesVersion}, r.settings.KubernetesVersions, r.settings.Named)
 	for _, file := range r.files.Files {
 		names = append(names, file.Path)
+		learnRemoteBases(file.Path, file.Data)
+	}
+	for name, file := range r.inputs {
+		learnRemoteBases(name, file.Data)
 	}
 	var documents []*manifest.Document
 	for _, o := range r.Objects() {
@@ -43,6 +48,17 @@ func (r *Repository) learnSecrets() {
 		}
 		return names
 	})
+}
+
+var writtenURL = regexp.MustCompile(`://[^\s'"]+`)
+
+// learnRemoteBases learns the logins in a kustomization's URLs, which are in no object.
+func learnRemoteBases(name string, text []byte) {
+	if build.IsKustomization(name) {
+		for _, url := range writtenURL.FindAll(text, -1) {
+			redact.AddURL(string(url))
+		}
+	}
 }
 
 var passwordEndings = []string{"password", "passwd", "token", "apikey", "api_key", "clientsecret", "client_secret"}
