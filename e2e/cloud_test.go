@@ -61,7 +61,7 @@ const madeSafe = `Feature: A cluster in a cloud
     Then the Service "default/web" satisfies "metadata.annotations['service.beta.kubernetes.io/aws-load-balancer-scheme'] == 'internal'"
     And the Service "default/web" satisfies "spec.loadBalancerSourceRanges == ['10.0.0.0/16']"
     And the ServiceAccount "default/dns" satisfies "!has(metadata.annotations)"
-    And the StorageClass "fast" satisfies "parameters.tagSpecification_bringup.startsWith('bringup:cluster=bringup-')"
+    And the StorageClass "fast" satisfies "self.parameters.tagSpecification_bringup.startsWith('bringup:cluster=bringup-')"
 `
 
 func TestEKSWithKindAsTheCluster(t *testing.T) {
