@@ -112,7 +112,7 @@ func TestWaiversAndLoweredRules(t *testing.T) {
 }
 
 func TestAnEmptyEnvironmentDoesNotPass(t *testing.T) {
-	if r := checked(t, rt.File(entry, "# Nothing yet.\n")); r.Verdict != report.Error {
+	if r := checked(t, rt.File(entry, "# Nothing yet.\n")+rt.File("bringup.yaml")); r.Verdict != report.Error {
 		t.Errorf("the verdict is %s", r.Verdict)
 	}
 }

@@ -36,7 +36,11 @@ func (c *checker) owners() {
 			}
 		}
 		f := copies[len(copies)-1].Finding(rule.TwoOwners, "it is applied by "+report.Some(names, 5), fix)
-		if why := safelyShared(copies); why != "" {
+		why := safelyShared(copies)
+		if c.Wrapped && copies[0].unit.File == "" && copies[0].unit.Phase == "" {
+			why = cmp.Or(why, "that does no harm if the fleet gives them different namespaces or clusters")
+		}
+		if why != "" {
 			f.Severity, f.Message = report.SeverityWarning, f.Message+"; "+why
 		} else {
 			f.Message += "; each undoes the other's changes, and either can prune it"
@@ -63,16 +67,15 @@ func safelyShared(copies []owned) string {
 	return ""
 }
 
-// equalCopies reports whether two units write an object in the same way.
+// equalCopies reports whether two units write an object in the same way, apart from the labels that name them.
 func equalCopies(a, b owned) bool {
-	added := func(o owned) map[string]any { return object.Map(o.unit.Object.Object, "spec", "commonMetadata") }
 	// The API server ignores the namespace that kustomize gives a cluster-wide object.
 	written := func(o owned) map[string]any {
 		copied := o.DeepCopy()
 		copied.SetNamespace("")
 		return copied.Object
 	}
-	return reflect.DeepEqual(written(a), written(b)) && (added(a) == nil || added(b) == nil || reflect.DeepEqual(added(a), added(b)))
+	return reflect.DeepEqual(written(a), written(b))
 }
 
 // policy reads one of the labels or annotations by which an object steers Flux.

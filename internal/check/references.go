@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -103,7 +104,7 @@ func (c *checker) possibleMaker(waiting *repo.Unit, id object.ID) string {
 		return "a controller"
 	}
 	for _, u := range c.active {
-		if !u.Known && u != waiting && couldApply(u, id) && !c.comesAfter(u, waiting, map[*repo.Unit]bool{}) {
+		if !u.Known && u != waiting && !c.InstallsFlux(u) && couldApply(u, id) && !c.comesAfter(u, waiting, map[*repo.Unit]bool{}) {
 			return u.ID.String()
 		}
 	}
@@ -130,9 +131,10 @@ func couldApply(u *repo.Unit, id object.ID) bool {
 	case u.ID.Is(object.ResourceSet):
 		return mentions(spec, id.Kind)
 	}
+	chart := object.String(spec, "chart", "spec", "chart") + object.String(spec, "chartRef", "name")
 	// Few charts hold Flux's kinds, and those that do take the names or the manifests from their values.
 	return u.ID.Is(object.HelmRelease) && mentions(spec["values"], id.Name) &&
-		(mentions(spec["values"], id.Kind) || mentions([]any{spec["chart"], spec["chartRef"]}, "flux"))
+		(mentions(spec["values"], id.Kind) || strings.Contains(chart, "flux"))
 }
 
 func (c *checker) comesAfter(u, other *repo.Unit, seen map[*repo.Unit]bool) bool {

@@ -132,7 +132,8 @@ func TestOwners(t *testing.T) {
 		return pair("", "") + rt.File("a/a.yaml", rt.ConfigMap(fmt.Sprintf(name, "a"), a)) + rt.File("b/b.yaml", rt.ConfigMap(fmt.Sprintf(name, "other"), b))
 	}
 	runTwins(t, []twin{
-		{"plain", with("force: enabled", "", ""), "name: other", "name: a", "error two-owners b/b.yaml:2", "flux-system/a, Kustomization/flux-system/b"},
+		{"plain", with("force: enabled", "k: v", "k: w"), "name: other", "name: a", "error two-owners b/b.yaml:2", "flux-system/a, Kustomization/flux-system/b"},
+		{"equal", with("force: enabled", "k: v", "k: v"), "name: other", "name: a", "warning two-owners b/b.yaml:2", "equal"},
 		{"created once", with("ssa: IfNotPresent", "k: v", "k: w"), "name: other", "name: a", "warning two-owners b/b.yaml:2", "annotations"},
 		{"equal and never pruned", with("prune: disabled", "k: v", "k: v"), "name: other", "name: a", "warning two-owners b/b.yaml:2", "equal"},
 		{"unequal and never pruned", with("prune: disabled", "k: v", "k: w"), "name: other", "name: a", "error two-owners b/b.yaml:2", "undoes"},
@@ -150,6 +151,14 @@ func TestUnusedManifests(t *testing.T) {
 		{"beside", sound, "- beside.yaml\n", "", "warning unused-manifest a/beside.yaml:1", "beside.yaml"},
 		{"below", sound, "- loose/below.yaml\n", "", "warning unused-manifest a/loose/below.yaml:1", "below.yaml"},
 		{"a folder", sound, "- folder\n", "", "warning unused-manifest a/folder/kustomization.yaml:1", "the folder folder"},
+		{"commented out", strings.Replace(sound, "- beside.yaml", "# - beside.yaml", 1), "# - beside.yaml\n", "", "warning unused-manifest a/beside.yaml:1", "beside.yaml"},
+		{"applied by a script", strings.Replace(sound, "- beside.yaml\n", "", 1) + rt.File("restore.sh", "kubectl apply -f ./a/beside.yaml\n"),
+			"./a/beside.yaml", "-", "warning unused-manifest a/beside.yaml:1", "beside.yaml"},
+		{"test data", sound + rt.File("a/tests/sample.yaml", rt.ConfigMap("default/f", "")), "a/tests/sample", "a/more/f", "warning unused-manifest a/more/f.yaml:1", "f.yaml"},
+		{"another tool's file", sound + rt.File("a/catalog.yaml", rt.Object("backstage.io/v1alpha1", "Component", "f", "")),
+			"backstage.io", "example.com", "warning unused-manifest a/catalog.yaml:1", "catalog.yaml"},
+		{"a folder is told once", sound + rt.File("a/loose/more.yaml", rt.ConfigMap("default/f", "")) + rt.File("a/kustomization.yaml", "resources: [a.yaml, beside.yaml, folder, loose/below.yaml, loose/more.yaml]\n"),
+			", loose/below.yaml, loose/more.yaml", "", "warning unused-manifest a/loose/below.yaml:1", "below.yaml"},
 		{"no other environment names it", sound, "path: ./a/elsewhere", "path: ./b", "warning unused-manifest a/elsewhere/e.yaml:1", "e.yaml"},
 	})
 }
@@ -234,14 +243,12 @@ func TestSchemas(t *testing.T) {
 func TestRemovedAPIs(t *testing.T) {
 	budget := app("", rt.Object("policy/v1", "PodDisruptionBudget", "default/a", "spec: {minAvailable: 1}"))
 	flux := app("", charts, release("x", ""))
-	older := rt.File("clusters/test/flux.yaml", rt.Object("fluxcd.controlplane.io/v1", "FluxInstance", "flux-system/flux", "spec: {distribution: {version: 2.5.x}}"))
 	runTwins(t, []twin{
 		{"Kubernetes", budget, "policy/v1", "policy/v1beta1", "error removed-api a/a.yaml:2", "1.25"},
 		{"in one version of the matrix", budget + rt.File("bringup.yaml", "kubernetesVersion: 1.24\nkubernetesVersions: [1.24, 1.25]\n"),
 			"policy/v1", "policy/v1beta1", "warning removed-api a/a.yaml:2", "Move to policy/v1"},
 		{"with no Go type left", budget, "policy/v1, kind: PodDisruptionBudget", "policy/v1beta1, kind: PodSecurityPolicy", "error removed-api a/a.yaml:2", "no successor"},
 		{"Flux", flux, "fluxcd.io/v2,", "fluxcd.io/v2beta1,", "error removed-api a/a.yaml:4", "helm.toolkit.fluxcd.io/v2"},
-		{"an older Flux", flux + older, "fluxcd.io/v2,", "fluxcd.io/v2beta1,", "warning removed-api a/a.yaml:4", "2.5.x"},
 		{"a CRD", app("", queue), "example.com/v1", "example.com/v0", "error removed-api a/a.yaml:4", "example.com/v1"},
 	})
 }

@@ -30,7 +30,11 @@ func (c *checker) variables() {
 			if !from.Optional || len(u.PostBuild.Undefined) > 0 {
 				// A Secret that is copied into each namespace is one thing to mend.
 				id := object.ID{Kind: from.ID.Kind, Name: from.ID.Name}
-				absent[id], unknown = append(absent[id], u), true
+				if unknown = true; from.Maker != nil {
+					c.skip("the variables from "+id.String(), "only a controller knows them; bringup init writes a stand-in for a test")
+				} else {
+					absent[id] = append(absent[id], u)
+				}
 			}
 		}
 		// With no value in the settings, nothing says which variables the fleet gives its components.
@@ -87,13 +91,7 @@ func (c *checker) absent(name object.ID, units []*repo.Unit) {
 	if id.Is(object.Secret) {
 		key = "secrets"
 	}
-	switch owner := c.Owner(id); {
-	case from.Maker != nil:
-		message = fmt.Sprintf("it takes variables from %s, whose keys only %s knows", id, from.Maker.ID)
-		if from.Maker.ID.Is(object.Terraform) {
-			key = "terraform"
-		}
-	case owner != nil:
+	if owner := c.Owner(id); owner != nil {
 		message = fmt.Sprintf("it takes variables from %s, which %s applies too late for a new cluster", id, owner.ID)
 	}
 	if len(units) > 1 {
@@ -120,6 +118,8 @@ func (c *checker) unsubstituted() {
 			maps.Copy(defined, u.PostBuild.Defined)
 		}
 	}
+	// One slip, such as a parent that does not hand its postBuild down, can reach many objects.
+	firstUse, users := map[string]report.Finding{}, map[string]map[*repo.Object]bool{}
 	for o, u := range c.applied {
 		// A unit may hand the text on to one that does substitute.
 		if u == nil || u.PostBuild != nil || !u.ID.Is(object.Kustomization) || o.ID.Is(object.Kustomization, object.ResourceSet, object.CRD) ||
@@ -129,14 +129,25 @@ func (c *checker) unsubstituted() {
 		meant := object.Map(u.Object.Object, "spec", "postBuild") != nil
 		eachText(o.Object, func(text string) {
 			for _, match := range plainVariable.FindAllStringSubmatch(text, -1) {
-				if name := match[1]; meant || defined[name] {
+				name := match[1]
+				if !meant && !defined[name] {
+					continue
+				}
+				if users[name] == nil {
 					f := o.Finding(rule.UndefinedVariable, fmt.Sprintf("${%s} stays as it is, because %s has no variables", name, u.ID),
 						"Give that Kustomization postBuild.substitute or postBuild.substituteFrom.")
 					f.Line = o.LineOfVariable(name)
-					c.warn(f)
+					firstUse[name], users[name] = f, map[*repo.Object]bool{}
 				}
+				users[name][o] = true
 			}
 		})
+	}
+	for name, f := range firstUse {
+		if others := len(users[name]) - 1; others > 0 {
+			f.Message += fmt.Sprintf("; the same goes for %d more", others)
+		}
+		c.warn(f)
 	}
 }
 

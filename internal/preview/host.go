@@ -100,7 +100,7 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 func (h *host) start(ctx context.Context, progress run.Progress) reply {
 	record := run.NewRecord(h.first.command(), h.first.Options.Env, progress)
 	in, err := read(ctx, record, h.first)
-	if err == nil && !in.Broken() {
+	if err == nil && !in.Broken() && record.Error == "" {
 		err = h.open(ctx, record, in)
 	}
 	if errors.Is(err, errNameTaken) {

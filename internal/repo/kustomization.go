@@ -50,6 +50,9 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	if len(result.Remote) > 0 {
 		out.skip(u, "remote bases are never fetched: %s", strings.Join(withoutCredentials(result.Remote), ", "))
 	}
+	if len(result.Remote) > 0 && result.Stopped && len(result.Problems) == 0 {
+		out.skip(u, "it does not build without them, so its own files were not checked either")
+	}
 	out.objects = r.substitute(u, result, objects, &out)
 	for _, o := range out.objects {
 		o.Encrypted = slices.Contains(out.encrypted, o.ID)

@@ -33,7 +33,9 @@ func (r *Repository) Find(id object.ID) *Object {
 func (r *Repository) Owner(id object.ID) *Unit { return r.owners[id] }
 
 // Maker returns the object that has a controller create a Secret or an ExternalArtifact, or nil.
-func (r *Repository) Maker(id object.ID) *Object { return cmp.Or(r.makers[id], r.generators[id]) }
+func (r *Repository) Maker(id object.ID) *Object {
+	return cmp.Or(r.makers[id], r.generators[id], r.makers[object.New(id.GroupKind(), "", id.Name)])
+}
 
 // Incomplete reports whether one of Findings kept a unit from being read.
 func (r *Repository) Incomplete(f report.Finding) bool {

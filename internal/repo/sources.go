@@ -39,6 +39,8 @@ type source struct {
 	locate func(string) string
 	// foreign lists the folders that spec.include fills from repositories that are not local.
 	foreign []string
+	// named gives the paths that any file names. It is set at its first use.
+	named func() map[string]bool
 }
 
 func newFolder(name string, files *snapshot.Snapshot) *folder {
@@ -99,7 +101,7 @@ func (r *reader) include(o *Object, own *source) *source {
 			return nil
 		}
 		if other == nil {
-			own = &source{own.Source, own.folder, own.locate, append(slices.Clone(own.foreign), to)}
+			own = &source{Source: own.Source, folder: own.folder, locate: own.locate, foreign: append(slices.Clone(own.foreign), to)}
 			continue
 		}
 		files, origins, locate := slices.Clone(own.Files), map[string]string{}, own.locate
@@ -108,7 +110,8 @@ func (r *reader) include(o *Object, own *source) *source {
 			f.Path = path.Join(to, strings.TrimPrefix(f.Path, from+"/"))
 			files, origins[f.Path] = append(files, f), origin
 		}
-		own = &source{build.NewSource(snapshot.Of(files)), own.folder, func(file string) string { return cmp.Or(origins[file], locate(file)) }, own.foreign}
+		own = &source{Source: build.NewSource(snapshot.Of(files)), folder: own.folder, foreign: own.foreign,
+			locate: func(file string) string { return cmp.Or(origins[file], locate(file)) }}
 	}
 	r.sources[o.ID] = own
 	return own

@@ -1,11 +1,14 @@
 package repo
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -24,16 +27,39 @@ func (r *reader) findUnread() {
 		r.Unread = append(r.Unread, fmt.Sprintf("the root reads from %s, and bringup can only stand in for a GitRepository or an OCIRepository", r.root.Source))
 	}
 	told := map[object.ID]bool{}
+	stray := sync.OnceValue(r.strayRelease)
 	for _, u := range r.Units {
 		source := r.Find(u.Source)
-		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil || source == nil || r.IsIdle(u.ID) || told[source.ID] || !r.holdsUnread(u) {
+		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil || source == nil || r.IsIdle(u.ID) || told[source.ID] || r.InstallsFlux(u) {
+			continue
+		}
+		why, folder := "", "FOLDER"
+		switch {
+		case r.holdsUnread(u):
+			why, folder = fmt.Sprintf("%s builds %s, which is a folder of this repository, from %s, which has another URL or ref than the root", u.ID, PathOf(u), source.ID), r.home.path
+		case source.ID.Is(object.OCIRepository) && stray() != "":
+			why = fmt.Sprintf("nothing reads %s or any other release, and %s may be an artifact of this repository", stray(), source.ID)
+		default:
 			continue
 		}
 		told[source.ID] = true
-		r.Unread = append(r.Unread, fmt.Sprintf("%s builds %s, which is a folder of this repository, from %s, which has another URL or ref than the root. "+
-			"To test the working tree's copy, add to %s: sources: [{url: %q, path: %s}]",
-			u.ID, PathOf(u), source.ID, config.FileName, object.String(source.Object, "spec", "url"), r.home.path))
+		r.Unread = append(r.Unread, fmt.Sprintf("%s. To test the working tree's copy, add to %s: sources: [{url: %q, path: %s}]",
+			why, config.FileName, object.String(source.Object, "spec", "url"), folder))
 	}
+}
+
+// strayRelease returns a file with a HelmRelease, if the repository's only environment reads none. Otherwise it returns "".
+func (r *reader) strayRelease() string {
+	if len(r.finder.Entries()) > 1 || slices.ContainsFunc(r.Units, func(u *Unit) bool { return u.ID.Is(object.HelmRelease) }) {
+		return ""
+	}
+	for _, f := range r.files.Files {
+		isRelease := build.IsYAML(f.Path) && bytes.Contains(f.Data, []byte(object.HelmGroup+"/v")) && !setAside.MatchString(f.Path)
+		if _, read := r.inputs[f.Path]; isRelease && !read {
+			return f.Path
+		}
+	}
+	return ""
 }
 
 // holdsUnread reports whether the folder that a Kustomization names is here too, with manifests that no unit reads.

@@ -119,6 +119,9 @@ func madeBy(o *Object) (object.ID, bool) {
 		name = object.String(o.Object, "spec", "writeOutputsToSecret", "name")
 	case "ExternalSecret":
 		name = cmp.Or(object.String(o.Object, "spec", "target", "name"), o.ID.Name)
+	case "ClusterExternalSecret":
+		name = cmp.Or(object.String(o.Object, "spec", "externalSecretSpec", "target", "name"), object.String(o.Object, "spec", "externalSecretName"), o.ID.Name)
+		return object.New(object.Secret, "", name), true // In any namespace.
 	case "SealedSecret", "OnePasswordItem":
 		name = o.ID.Name
 	case "Certificate":
@@ -137,7 +140,7 @@ func (r *reader) variables(u *Unit, own []*Object) (values map[string]string, se
 		}
 		if _, found := r.data(from.ID, nil); !found && (self == nil || !from.Optional) {
 			from.ID = r.original(from.ID)
-			from.Maker = r.makers[from.ID]
+			from.Maker = r.Maker(from.ID)
 			absent = append(absent, from)
 		}
 		data, _ := r.data(from.ID, self)

@@ -12,7 +12,7 @@ func TestTheFileCountIsLimited(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = root.Close() })
-	if _, err := measure(root, root.Name(), make([]string, MaxFiles+1)); err == nil || !strings.Contains(err.Error(), "more files than the limit") {
+	if _, err := measure(root, make([]string, MaxFiles+1)); err == nil || !strings.Contains(err.Error(), "more files than the limit") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -57,12 +57,12 @@ func TestTakeSeesWhatWouldBePushed(t *testing.T) {
 	}
 }
 
-func TestASymlinkThatLeavesIsRefused(t *testing.T) {
+func TestASymlinkThatLeavesIsNeverFollowed(t *testing.T) {
 	outside := rt.New(t, "-- file --\n")
 	for _, target := range []string{outside, filepath.Join(outside, "file"), "../absent"} {
 		dir := rt.New(t, "-- a --\n")
 		must(t, os.Symlink(target, filepath.Join(dir, "link")))
-		wantRefusal(t, dir, "link is a symlink that leaves")
+		wantFiles(t, take(t, dir), "a")
 	}
 }
 

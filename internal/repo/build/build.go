@@ -29,6 +29,8 @@ type Result struct {
 	// Remote lists the bases that were left out; Objects is then incomplete.
 	Remote   []string
 	Problems []Problem
+	// Stopped is set when kustomize did not get to its end.
+	Stopped bool
 	// Dropped is a field of the top kustomization that Flux does not know, and leaves out without a word.
 	Dropped *Problem
 	// Err is a failure of this machine, not of the source.
@@ -141,7 +143,7 @@ func (s *survey) sweep(dir string) []byte {
 func (s *Source) finish(sv *survey, dir string, base []byte, spec map[string]any) *Result {
 	result := &Result{Remote: sv.remote}
 	if sv.unsafe {
-		result.Problems = sv.problems
+		result.Problems, result.Stopped = sv.problems, true
 		return result
 	}
 	temp, remove, err := scratch.New()
@@ -161,7 +163,8 @@ func (s *Source) finish(sv *survey, dir string, base []byte, spec map[string]any
 		result.Objects, err = v.kustomize(dir, k)
 	}
 	restoreSchemas(result.Objects, schemas)
-	result.Read = v.read
+	result.Read = slices.Concat(v.read, sv.inlined)
+	result.Stopped = err != nil
 	switch {
 	case err == nil:
 	case len(sv.problems) > 0:

@@ -5,11 +5,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
-	kustypes "sigs.k8s.io/kustomize/api/types"
-	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
@@ -23,6 +20,8 @@ type survey struct {
 	replaced map[string][]byte
 	problems []Problem
 	remote   []string
+	// inlined lists the patch files that kustomize gets as text.
+	inlined []string
 	// unsafe forbids the build.
 	unsafe bool
 	// ownSchema is set when a kustomization brings an OpenAPI schema.
@@ -165,38 +164,6 @@ func (s *survey) fault(file string, fault *manifest.Fault) {
 		s.unsafe, fix = true, "Split or simplify the file."
 	}
 	s.problems = append(s.problems, Problem{File: file, Line: fault.Line, Message: fault.Reason, Fix: fix})
-}
-
-// dropRemote lets the rest of a kustomization be built without its remote bases.
-func (s *survey) dropRemote(file string, content []byte) {
-	var k kustypes.Kustomization
-	if err := k.Unmarshal(content); err != nil {
-		return // Kustomize fails on it in the same way, before it fetches anything.
-	}
-	k.FixKustomization()
-	isRemote := func(entry string) bool { return slices.Contains(s.remote, entry) }
-	k.Resources, k.Components = slices.DeleteFunc(k.Resources, isRemote), slices.DeleteFunc(k.Components, isRemote)
-	for i := range k.ConfigMapGenerator {
-		s.dropRemoteData(&k.ConfigMapGenerator[i].KvPairSources)
-	}
-	for i := range k.SecretGenerator {
-		s.dropRemoteData(&k.SecretGenerator[i].KvPairSources)
-	}
-	k.BuildMetadata = append(k.BuildMetadata, kustypes.OriginAnnotations) // Kustomize refuses an empty file.
-	var err error
-	if s.replaced[file], err = sigsyaml.Marshal(k); err != nil {
-		s.unsafe = true
-	}
-}
-
-// dropRemoteData leaves out the files of a generator that are URLs.
-func (s *survey) dropRemoteData(sources *kustypes.KvPairSources) {
-	isRemote := func(entry string) bool {
-		_, file, _ := strings.Cut(entry, "=")
-		return slices.Contains(s.remote, entry) || slices.Contains(s.remote, file)
-	}
-	sources.FileSources = slices.DeleteFunc(sources.FileSources, isRemote)
-	sources.EnvSources = slices.DeleteFunc(sources.EnvSources, isRemote)
 }
 
 // scan lists what Flux includes from a folder that has no kustomization.
