@@ -35,3 +35,16 @@ func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
 	beforeFlux(t, dir, "production").WantCode(1).
 		WantErrors(fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
 }
+
+func TestAnUpgradeGetsANewEarlyChartAndNewValuesOfItsInstance(t *testing.T) {
+	t.Parallel()
+	mirror := fixturetest.NewMirror(t)
+	mirror.AddChart(fixturetest.Path(t, "fixtures/before-flux/charts/monitor"))
+	dir := fixturetest.Copy(t, "fixtures/flux-by-charts")
+	fixturetest.Edit(t, dir, "bringup.yaml", "sources:", "beforeFlux:\n  - {chart: oci://registry.example.com/charts/monitor, only: crds}\nsources:")
+	fixturetest.Write(t, dir, "shop/probe.yaml", "{apiVersion: example.com/v1, kind: Probe, metadata: {name: shop}}")
+	fixturetest.Edit(t, dir, "flux/flux-instance.yaml", "      sync:", "      cluster: {networkPolicy: false}\n      sync:")
+	fixturetest.Edit(t, dir, "features/takeover.feature", "== 'flux-instance'",
+		"== 'flux-instance' && !spec.cluster.networkPolicy")
+	fixturetest.Embedded(t, "gate", dir, "--env", "production", "--from", fixturetest.Path(t, "fixtures/flux-by-charts"), "--mirror", mirror.URL).WantCode(0)
+}

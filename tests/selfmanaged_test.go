@@ -15,6 +15,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
@@ -27,6 +28,27 @@ func TestChartsTakeTheOperatorAndItsInstanceOver(t *testing.T) {
 	fixturetest.Edit(t, dir, "features/takeover.feature", `"flux-system/flux-operator" satisfies "`,
 		`"flux-system/flux-system-flux-operator" satisfies "metadata.generation > 1 && `)
 	fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(0).WantOutput("4 scenarios passed")
+}
+
+func TestAnOperatorThatComesAfterFluxIsWatched(t *testing.T) {
+	t.Parallel()
+	set, err := programs.Locate()
+	dir := repotest.New(t, repotest.File("clusters/production/flux-system/gotk-components.yaml", fluxManifests(t, "v"+pins.Flux))+
+		repotest.File("clusters/production/units.yaml", repotest.Kustomization("operator", "wait: true"), repotest.Kustomization("sets", "dependsOn: [{name: operator}]"))+
+		repotest.File("operator/release.yaml", repotest.Object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "flux-system/flux-operator",
+			"spec: {interval: 1h, chart: {spec: {chart: ./flux-operator, sourceRef: {kind: GitRepository, name: flux-system}}}}"))+
+		repotest.File("sets/shop.yaml", repotest.Object("fluxcd.controlplane.io/v1", "ResourceSet", "flux-system/shop",
+			"spec: {resources: [{apiVersion: v1, kind: Namespace, metadata: {name: shop}}]}")))
+	err = errors.Join(err,
+		os.CopyFS(filepath.Join(dir, "flux-operator"), os.DirFS(fixturetest.Path(t, "fixtures/flux-by-charts/charts/flux-operator"))),
+		os.CopyFS(filepath.Join(dir, "flux-operator/crds"), os.DirFS(filepath.Join(set.OperatorConfig(), "crd/bases"))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(0)
+	if !run.Unit("ResourceSet/flux-system/shop").Ready || strings.Contains(run.Output(), "FluxInstance") {
+		t.Errorf("want the ResourceSet Ready, and no FluxInstance:\n%s", run.Output())
+	}
 }
 
 // fluxManifests returns what `flux install --export` of a version prints.

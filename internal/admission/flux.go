@@ -129,7 +129,8 @@ func Instance(version, artifact string) Policy {
 	}
 	if version == "" {
 		policy.mutations = []string{drop("/spec/distribution", "artifactPullSecret")}
-	} else if artifact != "" {
+	}
+	if artifact != "" {
 		policy.mutations = append(policy.mutations, set("/spec/distribution/artifact", literal(artifact)))
 	}
 	return policy

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -16,7 +17,7 @@ import (
 // withOperator installs the operator, and Flux's CRDs ahead of it: admission needs seconds to learn of a new kind.
 func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 	spec := object.Map(r.Bootstrap.Instance.Object, "spec")
-	p.chooseVersion(object.Map(spec, "distribution"), options)
+	p.chooseVersion(r.Bootstrap.Instance, options)
 	operator, err := readObjects(options.Manifests, "flux-operator/install.yaml")
 	if err != nil {
 		return err
@@ -34,7 +35,7 @@ func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 			Why:  "a real cluster gets its first operator from its bootstrap",
 		})
 		// The release may install an older operator, which does not bundle this Flux.
-		if !options.Pinned {
+		if !options.Pinned && p.Version != "" {
 			p.Artifact = "oci://" + pins.Manifests
 		}
 	}
@@ -56,14 +57,25 @@ func (p *Plan) withOperator(r *repo.Repository, options Options) error {
 	return nil
 }
 
-func (p *Plan) chooseVersion(distribution map[string]any, options Options) {
-	wanted := object.String(distribution, "version")
-	p.Version = newestBundled(options.Manifests, wanted, p.pin.Release)
+func (p *Plan) chooseVersion(instance *repo.Object, options Options) {
+	distribution := object.Map(instance.Object, "spec", "distribution")
+	wanted, artifact := object.String(distribution, "version"), object.String(distribution, "artifact")
+	upTo := flux.Never
+	if p.pin.Object == instance {
+		upTo = p.pin.Release
+	}
+	p.Version = newestBundled(options.Manifests, wanted, upTo)
 	switch {
 	case p.Version == "" && options.Pinned:
 		p.Version = pins.Flux
 		p.noteVersion(oneVersion)
-	case p.Version != "" && p.Version != strings.TrimPrefix(wanted, "v") && object.String(distribution, "artifact") != "":
+	case p.Version == "" && artifact == "":
+		p.Artifact = "oci://" + strings.TrimSuffix(pins.Manifests, "v"+pins.Operator) + "latest"
+		p.StandIns = append(p.StandIns, report.StandIn{
+			What: "the operator takes Flux " + wanted + " from " + p.Artifact,
+			Why:  "version " + pins.Operator + " does not bundle it, and that of a real cluster may",
+		})
+	case p.Version != "" && p.Version != strings.TrimPrefix(wanted, "v") && artifact != "":
 		p.StandIns = append(p.StandIns, report.StandIn{
 			What: "Flux " + wanted + " means " + p.Version,
 			Why:  "it is the newest match that the operator bundles; spec.distribution.artifact is not pulled, so that a run can be repeated",

@@ -25,7 +25,7 @@ type Plan struct {
 	// Version is the Flux release. It is empty when the operator will fetch one that it does not bundle,
 	// or when the repository's own copy does not say.
 	Version string
-	// Artifact is where the operator must fetch the manifests of Version, or empty if it has them.
+	// Artifact is where the operator must fetch Flux's manifests, or empty if it has them or the instance says where.
 	Artifact string
 	// Gates maps a controller to the feature gate, as NAME=VALUE, that makes it behave as the pinned one.
 	Gates    map[string]string

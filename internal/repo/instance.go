@@ -190,7 +190,9 @@ func (r *reader) completeInstance() {
 	if release := r.releaseOf(instanceChart); release != nil && (b.Instance == nil || r.owners[b.Instance.ID] == nil) {
 		b.InstanceRelease, b.Instance = release, cmp.Or(b.Instance, r.instanceOf(release))
 	}
-	if b.Instance == nil && first(all, func(o *Object) bool { return o.ID.Group == object.OperatorGroup }) != nil {
+	// A Flux that installs itself may run the operator as one more application.
+	operatorComesLater := b.OperatorRelease != nil && (len(b.Components) > 0 || slices.ContainsFunc(r.Units, r.InstallsFlux))
+	if b.Instance == nil && !operatorComesLater && first(all, func(o *Object) bool { return o.ID.Group == object.OperatorGroup }) != nil {
 		b.Instance = suppliedInstance(b.Namespace, first(all, func(o *Object) bool { return o.ID.Group == object.ImageGroup }) != nil)
 		r.standIn(b.Instance.ID.String()+" is supplied", "the repository uses the Flux Operator's kinds and declares no FluxInstance")
 	}
