@@ -1,6 +1,7 @@
 package check_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -85,6 +86,16 @@ func TestOneFaultIsToldOnce(t *testing.T) {
 		{"a Secret in each namespace", readers + maker, "ClusterExternalSecret", "Other", "warning missing-variable-source " + entry + ":2", "2 units read it, in 2 namespaces"},
 		{"a variable that stays", twice, "postBuild: {substitute: {NAME: b}}", "", "warning undefined-variable b/b.yaml:2", "1 more"},
 	})
+}
+
+func TestAnObjectThatIsEncryptedWholeIsLeftOut(t *testing.T) {
+	const text = "ENC[AES256_GCM,data:A/+=,type:str]"
+	whole := "apiVersion: " + text + "\nkind: " + text + "\nmetadata:\n  name: " + text + "\nstringData:\n  k: " + text + "\nsops:\n  mac: " + text + "\n"
+	sound := app("decryption: {provider: sops}", whole, rt.ConfigMap("default/a", ""))
+	runTwins(t, []twin{{"no key", sound, "decryption: {provider: sops}", "", "error no-decryption " + entry + ":2", "a/a.yaml"}})
+	if got := fmt.Sprint(checked(t, sound).StandIns); !strings.Contains(got, "a/a.yaml:1 is left out") {
+		t.Errorf("the stand-ins are %s", got)
+	}
 }
 
 func TestWhatIsBesideARemoteBaseIsChecked(t *testing.T) {

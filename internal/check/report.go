@@ -18,21 +18,36 @@ func Report(r *repo.Repository, settings config.Settings) *report.Report {
 	result.Findings, result.Waived = Apply(settings, findings)
 	result.NotChecked = notChecked
 	if !report.HasErrors(result.Findings) {
-		result.Error = Vacuous(r)
+		result.Error = cmp.Or(Vacuous(r), unreadOffline(r))
 	}
 	result.Judge()
 	return result
 }
 
+// unreadOffline says which of the repository's own files only a cluster would read, or returns "".
+func unreadOffline(r *repo.Repository) string {
+	var reasons []string
+	for _, u := range r.Units {
+		if u.Unread != "" {
+			reasons = append(reasons, u.ID.String()+": "+u.Unread)
+		}
+	}
+	return notRead(reasons)
+}
+
+func notRead(reasons []string) string {
+	if len(reasons) == 0 {
+		return ""
+	}
+	return "some of the repository's own files were not read:\n" + strings.Join(reasons, "\n")
+}
+
 // Vacuous says why an environment can have no verdict, or returns "".
 func Vacuous(r *repo.Repository) string {
-	if len(r.Unread) > 0 {
-		return "some of the repository's own files were not read:\n" + strings.Join(r.Unread, "\n")
-	}
 	if r.Empty() {
 		return "nothing was checked: the environment " + r.Env + " holds no object"
 	}
-	return ""
+	return notRead(r.Unread)
 }
 
 // Merge joins the reports of several environments. A finding that only some of them have says which.

@@ -88,6 +88,9 @@ func TestTheWayInIsFound(t *testing.T) {
 			rt.File("k8s/apps/kustomization.yaml", "resources: [web.yaml, flux.yaml]\nconfigMapGenerator: [{name: v, namespace: flux-system, files: [values.yaml], options: {disableNameSuffixHash: true}}]\n") +
 			rt.File("k8s/apps/values.yaml", "instance: {"+instanceSync("OCIRepository", "clusters/east")+"}\n") +
 			rt.File("k8s/apps/flux.yaml", instanceRelease("valuesFrom: [{kind: ConfigMap, name: v}]")), "east"},
+		{"one instance for several clusters", apps("k8s/east/flux", usualSource) + apps("k8s/west/flux", usualSource) + service("apps") +
+			rt.File("apps/flux.yaml", instanceRelease("values: {instance: {"+instanceSync("GitRepository", `"k8s/${CLUSTER}/flux"`)+"}}")), "east,west"},
+		{"a variable in the root's path", bootstrapped("clusters/east", `"./clusters/${CLUSTER}"`) + apps("clusters/east", usualSource) + service("apps"), "east"},
 		{"stages and sites", site("east") + site("west") +
 			strings.Replace(bootstrapped("clusters/live/shared", "./clusters/live/east"), "shared/flux-system/gotk-sync", "shared/sync", 1) +
 			rt.File("clusters/live/shared/kustomization.yaml", "resources: [sync.yaml, apps.yaml]\n") + apps("clusters/live/shared", usualSource) + service("apps"), "live-east,live-west"},
@@ -154,6 +157,13 @@ func TestWhatWasNotReadNeverPasses(t *testing.T) {
 		rt.Object("source.toolkit.fluxcd.io/v1", "OCIRepository", "flux-system/apps", `spec: {interval: 1m, url: "oci://registry.example/apps"}`))
 	runReading(t, "check "+rt.New(t, artifact), exitPassed)
 	runReading(t, "check "+rt.New(t, artifact+rt.File("apps/web.yaml", instanceRelease(""))), exitNoVerdict, "apps/web.yaml")
+
+	variable := strings.Replace(syncs("outer", "./outer", usualSource), "prune:", "postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}]}, prune:", 1)
+	runReading(t, "check "+rt.New(t, rt.File("clusters/east/outer.yaml", variable)+rt.File("outer/apps.yaml", syncs("apps", `"./apps/${ENV}"`, usualSource))+service("apps/east")),
+		exitNoVerdict, "its path holds a variable")
+	replaced := "resources: [web.yaml, 'https://git.example/base']\nreplacements: [{source: {kind: ConfigMap, name: remote}, targets: [{select: {kind: Service}, fieldPaths: [metadata.name]}]}]\n"
+	runReading(t, "check "+rt.New(t, rt.File("clusters/east/apps.yaml", syncs("apps", "./apps", usualSource))+service("apps")+rt.File("apps/kustomization.yaml", replaced)),
+		exitNoVerdict, "does not build without its remote bases")
 
 	argo := rt.New(t, rt.File("clusters/east/a.yaml", rt.Object("argoproj.io/v1alpha1", "Application", "argocd/a", "spec: {}")))
 	for _, flags := range []string{"", "--env east ", "--path clusters/east "} {

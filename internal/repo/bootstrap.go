@@ -83,6 +83,9 @@ func (r *reader) classicSync(declared []*Object) (source, root *Object) {
 	var id object.ID
 	if root != nil {
 		id = sourceOf(root)
+		if spec := object.Map(root.Object, "spec"); Unresolved(object.String(spec, "path")) {
+			spec["path"] = "./" + r.entryInSource() // Whatever applies it first fills the variable in.
+		}
 	} else {
 		id = r.likelySource(declared)
 		name := fluxSystem

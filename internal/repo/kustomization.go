@@ -24,6 +24,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	dir := object.String(u.Object.Object, "spec", "path")
 	if Unresolved(dir) {
 		out.skip(u, "its path holds a variable whose value is not known")
+		u.Unread = "its path holds a variable with no known value; bringup init writes a stand-in for that"
 		return out
 	}
 	u.placeInComponent(build.Clean(dir))
@@ -51,7 +52,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 		out.skip(u, "remote bases are never fetched: %s", strings.Join(withoutCredentials(result.Remote), ", "))
 	}
 	if len(result.Remote) > 0 && result.Stopped && len(result.Problems) == 0 {
-		out.skip(u, "it does not build without them, so its own files were not checked either")
+		u.Unread = "it does not build without its remote bases, which only bringup test fetches"
 	}
 	out.objects = r.substitute(u, result, objects, &out)
 	for _, o := range out.objects {

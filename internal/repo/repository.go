@@ -116,6 +116,8 @@ type Unit struct {
 	// Objects is what the unit applies; Known is false when that cannot be told offline, as for a chart.
 	Objects []*Object
 	Known   bool
+	// Unread says why files of the repository that it builds could not be read without a cluster.
+	Unread string
 	// Patches are stand-in patches for this Kustomization alone, such as those that replace SOPS values.
 	Patches []kustomize.Patch
 	// Source is what a Kustomization or HelmRelease reads from.

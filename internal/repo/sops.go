@@ -34,12 +34,19 @@ func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool
 		}
 		if u.File != "" && u != r.root && object.Map(u.Object.Object, "spec", "decryption") == nil {
 			// Another controller may decrypt a kind of its own.
-			if !o.ID.Is(object.Secret) || o.Object["sops"] == nil {
+			if !o.ID.Is(object.Secret) && !isUnnamed(o) || o.Object["sops"] == nil {
 				continue
 			}
 			out.findings = append(out.findings, u.Finding(rule.NoDecryption,
 				fmt.Sprintf("it applies %s from %s, which is encrypted with SOPS, and has no spec.decryption", o.ID, o.File),
 				"Add spec.decryption with provider: sops.", "spec"))
+		}
+		if isUnnamed(o) {
+			out.standIns = append(out.standIns, report.StandIn{What: fmt.Sprintf("the object at %s:%d is left out", o.File, o.Line),
+				Why: "SOPS has encrypted its kind and name too; list it under standIns if something needs it"})
+			u.Patches = append(u.Patches, kustomize.Patch{Patch: `{"$patch": "delete", "apiVersion": "v1", "kind": "Any", "metadata": {"name": "any"}}`,
+				Target: &kustomize.Selector{Name: regexp.QuoteMeta(o.ID.Name)}})
+			continue
 		}
 		standIn := report.StandIn{What: o.ID.String() + " holds placeholders", Why: why}
 		var given map[string]string
@@ -52,6 +59,9 @@ func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool
 	}
 	return len(u.Patches) > 0
 }
+
+// isUnnamed is true of an object that was encrypted whole, which is what sops does unless it is told otherwise.
+func isUnnamed(o *Object) bool { return strings.Contains(o.ID.Kind+o.ID.Name, ciphertext) }
 
 // generatedFromCiphertext recognises the Secret that a secretGenerator makes of encrypted files.
 func generatedFromCiphertext(o *Object) bool {

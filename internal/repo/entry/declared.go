@@ -3,6 +3,7 @@ package entry
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,9 @@ func (f *Finder) declared() (certain, selfSyncing []Entry) {
 	for _, file := range f.files.Files {
 		for _, d := range f.documents(file.Path, "sync") {
 			for _, sync := range instanceSyncs(d.Node, "") {
-				certain = add(certain, f.ofInstance(document{sync, file.Path}))
+				for _, specPath := range f.expand(manifest.Text(sync, "path")) {
+					certain = add(certain, f.ofInstance(document{sync, file.Path}, specPath))
+				}
 			}
 		}
 		kustomizations := f.kustomizations(file.Path)
@@ -93,12 +96,32 @@ func instanceSyncs(node *yaml.Node, key string) []*yaml.Node {
 	return found
 }
 
-func (f *Finder) ofInstance(sync document) Entry {
-	if sync.text("path") == "" {
-		return Entry{}
+var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// expand lists the folders that a path may mean. One with a variable is shared by several clusters.
+func (f *Finder) expand(specPath string) []string {
+	if specPath == "" {
+		return nil
+	} else if !variable.MatchString(specPath) {
+		return []string{specPath}
 	}
+	found := []string{"."}
+	for _, pattern := range strings.Split(build.Clean(variable.ReplaceAllString(specPath, "*")), "/") {
+		var below []string
+		for _, dir := range found {
+			below = append(below, slices.DeleteFunc(f.subfolders(dir), func(name string) bool {
+				matches, _ := path.Match(pattern, path.Base(name))
+				return !matches || pattern == "*" && sharedFolder.MatchString(path.Base(name))
+			})...)
+		}
+		found = below
+	}
+	return slices.DeleteFunc(found, func(dir string) bool { return len(f.kustomizationsIn(dir)) == 0 })
+}
+
+func (f *Finder) ofInstance(sync document, specPath string) Entry {
 	kind := cmp.Or(sync.text("kind"), gitRepository)
-	return f.locate(sync.file, build.Clean(sync.text("path")), kind, func() bool { return kind == gitRepository && f.isOrigin(sync.text("url")) })
+	return f.locate(sync.file, build.Clean(specPath), kind, func() bool { return kind == gitRepository && f.isOrigin(sync.text("url")) })
 }
 
 // isBootstrap recognises the root Kustomization of flux bootstrap, and a patch that moves it.
