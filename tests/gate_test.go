@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -79,7 +79,9 @@ func TestGatePassesHarmlessTwinsAndTheirRollback(t *testing.T) {
 	status := git(t, dir, "status", "--porcelain")
 
 	run := fixturetest.Embedded(t, "gate", dir, "--env", "production", "--from", "main", "--rollback").WantCode(0).WantOutput("rolling back")
-	if !slices.ContainsFunc(run.Report.Findings, func(f report.Finding) bool { return f.Rule == rule.StateRemoved && f.Object == "Namespace/retired" }) {
+	if !slices.ContainsFunc(run.Report.Findings, func(f finding.Finding) bool {
+		return f.Rule == rule.StateRemoved && f.Object.String() == "Namespace/retired"
+	}) {
 		t.Errorf("the deliberate removal is not listed:\n%s", run.Output())
 	}
 	if now := git(t, dir, "status", "--porcelain"); now != status {

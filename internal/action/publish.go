@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -22,7 +23,7 @@ func (s Step) publish(ctx context.Context, in inputs, dir string, code int) erro
 	data, err := os.ReadFile(filepath.Join(dir, "report.json"))
 	if errors.Is(err, fs.ErrNotExist) && code != 0 {
 		fmt.Fprintf(s.Log, "::error title=bringup::No verdict: bringup ended with exit code %d before it had a report. The log says why.\n", code)
-		return s.output("verdict", string(report.Error))
+		return s.output("verdict", string(finding.NoVerdict))
 	}
 	if err != nil {
 		return fmt.Errorf("the command left no report, so nothing has passed: %w", err)
@@ -31,8 +32,8 @@ func (s Step) publish(ctx context.Context, in inputs, dir string, code int) erro
 	if err != nil {
 		return err
 	}
-	if code != 0 && result.Verdict == report.Pass {
-		result.Verdict = report.Error // For instance, the cluster could not be removed.
+	if code != 0 && result.Verdict == finding.Pass {
+		result.Verdict = finding.NoVerdict // For instance, the cluster could not be removed.
 	}
 	return errors.Join(
 		s.output("verdict", string(result.Verdict)),

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -73,13 +74,13 @@ func (r ran) commands() string {
 	return regexp.MustCompile(`(?s)::stop-commands::(\w+)\n.*?\n::\w+::\n`).ReplaceAllString(r.log, "")
 }
 
-func sample(findings ...report.Finding) *report.Report {
+func sample(findings ...finding.Finding) *report.Report {
 	r := &report.Report{Command: "test", Env: "production", Units: []report.Unit{{ID: "Kustomization/a/b", Ready: true}}, Findings: findings}
-	r.Judge()
+	r.Conclude(finding.Policy{})
 	return r
 }
 
-var fault = report.Finding{Rule: "unit-failed", Severity: report.SeverityError, File: "apps/release.yaml", Line: 7, Message: "no such chart"}
+var fault = finding.Finding{Rule: "unit-failed", Severity: finding.Error, File: "apps/release.yaml", Line: 7, Message: "no such chart"}
 
 func reporting(t *testing.T, r *report.Report, code int) fakeCLI {
 	return func(dir string, _ io.Writer) int {

@@ -10,11 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
@@ -79,7 +79,7 @@ func (c *checker) unknownAPI(o *repo.Object, kind schema.GroupVersionKind) {
 		f = o.Finding(rule.RemovedAPI, fmt.Sprintf("%s does not serve %s as %s", server, kind.Kind, kind.GroupVersion()), fix, "apiVersion")
 	}
 	if doubt := c.otherRelease(kind.Group); doubt != "" {
-		f.Severity, f.Message = report.SeverityWarning, fmt.Sprintf("%s is not served as %s, %s", kind.Kind, kind.GroupVersion(), doubt)
+		f.Severity, f.Message = finding.Warning, fmt.Sprintf("%s is not served as %s, %s", kind.Kind, kind.GroupVersion(), doubt)
 	}
 	c.add(f)
 }

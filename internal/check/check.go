@@ -2,10 +2,10 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -15,7 +15,7 @@ import (
 type checker struct {
 	*repo.Repository
 	settings   config.Settings
-	findings   []report.Finding
+	findings   []finding.Finding
 	notChecked []report.NotChecked
 
 	// active lists the units that are not suspended.
@@ -81,28 +81,18 @@ func (c *checker) applied(yield func(*repo.Object, *repo.Unit) bool) {
 }
 
 // Run applies every rule. The result includes what was found while reading the repository, and is sorted by place.
-func Run(r *repo.Repository, settings config.Settings) ([]report.Finding, []report.NotChecked) {
+func Run(r *repo.Repository, settings config.Settings) ([]finding.Finding, []report.NotChecked) {
 	c := newChecker(r, settings)
 	for _, apply := range rules {
 		apply(c)
 	}
-	return Distinct(c.findings), c.notChecked
+	return finding.Distinct(c.findings), c.notChecked
 }
 
-// Distinct sorts findings by place, and drops those that repeat another.
-func Distinct(findings []report.Finding) []report.Finding {
-	compare := func(a, b report.Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Rule, b.Rule),
-			cmp.Compare(a.Object, b.Object), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))
-	}
-	slices.SortFunc(findings, compare)
-	return slices.CompactFunc(findings, func(a, b report.Finding) bool { return compare(a, b) == 0 })
-}
+func (c *checker) add(f finding.Finding) { c.findings = append(c.findings, f) }
 
-func (c *checker) add(f report.Finding) { c.findings = append(c.findings, f) }
-
-func (c *checker) warn(f report.Finding) {
-	f.Severity = report.SeverityWarning
+func (c *checker) warn(f finding.Finding) {
+	f.Severity = finding.Warning
 	c.add(f)
 }
 

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -32,17 +32,17 @@ func TestFixtures(t *testing.T) {
 	for name, want := range culprits {
 		t.Run(name, func(t *testing.T) {
 			dir := filepath.Join("../../fixtures/check", name)
-			if sound := check.Report(rt.Load(t, dir, "sound")); sound.Verdict != report.Pass || len(sound.Findings) > 0 {
+			if sound := check.Report(rt.Load(t, dir, "sound")); sound.Verdict != finding.Pass || len(sound.Findings) > 0 {
 				t.Errorf("sound gives %s:\n%s", sound.Verdict, describe(sound.Findings))
 			}
 			broken := check.Report(rt.Load(t, dir, "broken"))
 			var got []string
 			for _, f := range broken.Findings {
-				if f.Rule == name && f.Severity == report.SeverityError {
-					got = append(got, f.Object+" "+f.Place())
+				if f.Rule == name && f.Severity == finding.Error {
+					got = append(got, f.Object.String()+" "+f.Place())
 				}
 			}
-			if broken.Verdict != report.Fail || !slices.Equal(got, want) {
+			if broken.Verdict != finding.Fail || !slices.Equal(got, want) {
 				t.Errorf("broken gives %s, not %q:\n%s", broken.Verdict, want, describe(broken.Findings))
 			}
 		})
@@ -57,7 +57,7 @@ func TestBrokenTwinsOfTheLayouts(t *testing.T) {
 	} {
 		dir := rt.Copy(t, "../../fixtures/layouts/"+tc.layout)
 		rt.Replace(t, filepath.Join(dir, tc.file), tc.old, tc.with)
-		if r := check.Report(rt.Load(t, dir, "production")); r.Verdict != report.Fail || r.Findings[0].Rule != tc.want {
+		if r := check.Report(rt.Load(t, dir, "production")); r.Verdict != finding.Fail || r.Findings[0].Rule != tc.want {
 			t.Errorf("%s gives %s, without %s:\n%s", tc.layout, r.Verdict, tc.want, describe(r.Findings))
 		}
 	}
@@ -74,7 +74,7 @@ func TestTenTimesTheUnitsTakeAtMostTwelveTimesTheMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		r := checked(t, archive.String())
 		runtime.ReadMemStats(&after)
-		if r.Verdict != report.Pass || len(r.Units) != units+1 {
+		if r.Verdict != finding.Pass || len(r.Units) != units+1 {
 			t.Fatalf("%d units give %s with %d", units, r.Verdict, len(r.Units))
 		}
 		return after.TotalAlloc - before.TotalAlloc
@@ -89,30 +89,30 @@ func TestWaiversAndLoweredRules(t *testing.T) {
 	broken := pair("dependsOn: [{name: x}]", "dependsOn: [{name: z}]")
 	for _, tc := range []struct {
 		settings     string
-		verdict      report.Verdict
+		verdict      finding.Verdict
 		kept, waived int
 	}{
-		{"", report.Fail, 2, 0},
-		{"waivers: [{rule: missing-dependency, reason: later}]", report.Pass, 0, 2},
-		{"waivers: [{rule: missing-dependency, object: Kustomization/*/a, reason: later}]", report.Fail, 1, 1},
-		{"waivers: [{rule: missing-dependency, file: ./clusters, reason: later}]", report.Pass, 0, 2},
-		{"waivers: [{rule: missing-dependency, file: apps/**, reason: later}]", report.Fail, 2, 0},
-		{"waivers: [{rule: schema, reason: later}]", report.Fail, 2, 0},
-		{"rules: {missing-dependency: warning}", report.Pass, 2, 0},
+		{"", finding.Fail, 2, 0},
+		{"waivers: [{rule: missing-dependency, reason: later}]", finding.Pass, 0, 2},
+		{"waivers: [{rule: missing-dependency, object: Kustomization/*/a, reason: later}]", finding.Fail, 1, 1},
+		{"waivers: [{rule: missing-dependency, file: ./clusters, reason: later}]", finding.Pass, 0, 2},
+		{"waivers: [{rule: missing-dependency, file: apps/**, reason: later}]", finding.Fail, 2, 0},
+		{"waivers: [{rule: schema, reason: later}]", finding.Fail, 2, 0},
+		{"rules: {missing-dependency: warning}", finding.Pass, 2, 0},
 	} {
 		r := checked(t, broken+rt.File("bringup.yaml", tc.settings))
 		if r.Verdict != tc.verdict || len(r.Findings) != tc.kept || len(r.Waived) != tc.waived {
 			t.Errorf("%q gives %s with %d findings and %d waived", tc.settings, r.Verdict, len(r.Findings), len(r.Waived))
 		}
-		if slices.ContainsFunc(r.Waived, func(f report.Finding) bool { return f.Waiver != "later" }) ||
-			slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Lowered != strings.HasPrefix(tc.settings, "rules") }) {
+		if slices.ContainsFunc(r.Waived, func(f finding.Finding) bool { return f.Waiver != "later" }) ||
+			slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Lowered != strings.HasPrefix(tc.settings, "rules") }) {
 			t.Errorf("%q is not recorded in %+v %+v", tc.settings, r.Findings, r.Waived)
 		}
 	}
 }
 
 func TestAnEmptyEnvironmentDoesNotPass(t *testing.T) {
-	if r := checked(t, rt.File(entry, "# Nothing yet.\n")+rt.File("bringup.yaml")); r.Verdict != report.Error {
+	if r := checked(t, rt.File(entry, "# Nothing yet.\n")+rt.File("bringup.yaml")); r.Verdict != finding.NoVerdict {
 		t.Errorf("the verdict is %s", r.Verdict)
 	}
 }
@@ -121,7 +121,7 @@ func TestWhatIsUnknownOfflineIsListed(t *testing.T) {
 	r := checked(t, app("", rt.Object("example.com/v1", "Unknown", "default/a", "spec: {}"))+outside+
 		rt.File("a/kustomization.yaml", "resources: [a.yaml, https://git.example.com/base]\n"))
 	for _, want := range []string{"example.com no manifest holds", "unread its source", "remote bases are never fetched"} {
-		if got := fmt.Sprint(r.NotChecked); r.Verdict != report.Pass || !strings.Contains(got, want) {
+		if got := fmt.Sprint(r.NotChecked); r.Verdict != finding.Pass || !strings.Contains(got, want) {
 			t.Errorf("the verdict is %s, and %q is not in %s", r.Verdict, want, got)
 		}
 	}
@@ -168,7 +168,7 @@ func TestCyclesAgainstAModel(t *testing.T) {
 			}
 		}
 		stuck := slices.Contains(ready[:], false)
-		if r := checked(t, archive.String()); (r.Verdict == report.Fail) != stuck {
+		if r := checked(t, archive.String()); (r.Verdict == finding.Fail) != stuck {
 			t.Errorf("seed %d: the model has %v Ready, and check says:\n%s\n%s", seed, ready, describe(r.Findings), &archive)
 		}
 		if stuck {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -13,9 +14,9 @@ import (
 
 // ForCluster finds what only matters to a command that makes a cluster. None of it is a fault in production, so
 // the findings are warnings. Obstacle says why such a cluster could give no verdict, or is empty.
-func ForCluster(r *repo.Repository, settings config.Settings) (findings []report.Finding, obstacle string) {
+func ForCluster(r *repo.Repository, settings config.Settings) (findings []finding.Finding, obstacle string) {
 	findings = secondCNIs(r, settings)
-	unwaived, _ := Apply(settings, findings)
+	unwaived, _ := settings.Policy().Apply(findings)
 	hasCNI := settings.Provider == "kind" || settings.Provider == "eks"
 	switch variables := fleetVariables(r); {
 	case Vacuous(r) != "":
@@ -29,15 +30,15 @@ func ForCluster(r *repo.Repository, settings config.Settings) (findings []report
 	return findings, obstacle
 }
 
-func secondCNIs(r *repo.Repository, settings config.Settings) []report.Finding {
+func secondCNIs(r *repo.Repository, settings config.Settings) []finding.Finding {
 	if settings.OwnCNI() || settings.Provider == "embedded" {
 		return nil
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, o := range r.CNI() {
 		f := o.Finding(rule.SecondCNI, "it installs a CNI, and the test cluster already has one, so a run cannot show that the network comes up from nothing",
 			"Set cni: none in "+config.FileName+". If it is meant to run on top of another CNI, waive "+rule.SecondCNI+".")
-		f.Severity = report.SeverityWarning
+		f.Severity = finding.Warning
 		findings = append(findings, f)
 	}
 	return findings

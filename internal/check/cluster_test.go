@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/finding"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 func TestASecondCNI(t *testing.T) {
@@ -50,7 +50,7 @@ func TestASecondCNI(t *testing.T) {
 func TestTheVariablesOfAFleetAreNoFault(t *testing.T) {
 	apps := rt.File("web/base/kustomization.yaml", "resources: [a.yaml]\n") + rt.File("web/base/a.yaml", charts, rt.ConfigMap("default/a", `k: "x${DOMAIN}"`)) +
 		rt.File("web/test/kustomization.yaml", "resources: [../base]\n")
-	if r := checked(t, apps); r.Verdict != report.Pass || !strings.Contains(fmt.Sprint(r.NotChecked), "the variables DOMAIN") {
+	if r := checked(t, apps); r.Verdict != finding.Pass || !strings.Contains(fmt.Sprint(r.NotChecked), "the variables DOMAIN") {
 		t.Errorf("check gives %s, with %v", r.Verdict, r.NotChecked)
 	}
 	if _, obstacle := forCluster(t, apps); !strings.Contains(obstacle, "DOMAIN") {
@@ -61,7 +61,7 @@ func TestTheVariablesOfAFleetAreNoFault(t *testing.T) {
 	}
 }
 
-func forCluster(t *testing.T, archive string) ([]report.Finding, string) {
+func forCluster(t *testing.T, archive string) ([]finding.Finding, string) {
 	t.Helper()
 	return check.ForCluster(rt.Load(t, rt.New(t, archive), "test"))
 }

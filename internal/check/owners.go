@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -41,7 +42,7 @@ func (c *checker) owners() {
 			why = cmp.Or(why, "that does no harm if the fleet gives them different namespaces or clusters")
 		}
 		if why != "" {
-			f.Severity, f.Message = report.SeverityWarning, f.Message+"; "+why
+			f.Severity, f.Message = finding.Warning, f.Message+"; "+why
 		} else {
 			f.Message += "; each undoes the other's changes, and either can prune it"
 		}

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
@@ -68,7 +68,7 @@ func (c *checker) missing(o *repo.Object, u *repo.Unit, id object.ID, ruleID, ve
 	}
 	f := o.Finding(ruleID, fmt.Sprintf("%s %s, which no manifest creates", verb, id), c.referenceFix(o, id, ruleID), field...)
 	if maker := c.possibleMaker(u, id); maker != "" {
-		f.Severity, f.Message = report.SeverityWarning, f.Message+", unless "+maker+" does"
+		f.Severity, f.Message = finding.Warning, f.Message+", unless "+maker+" does"
 	}
 	c.add(f)
 }

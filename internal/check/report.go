@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -14,13 +15,11 @@ import (
 func Report(r *repo.Repository, settings config.Settings) *report.Report {
 	result := &report.Report{SchemaVersion: report.SchemaVersion, Command: "check", Env: r.Env, Revision: r.Revision,
 		Units: r.Report(), StandIns: r.StandIns, InferredOrder: r.InferredOrder}
-	findings, notChecked := Run(r, settings)
-	result.Findings, result.Waived = Apply(settings, findings)
-	result.NotChecked = notChecked
-	if !report.HasErrors(result.Findings) {
+	result.Findings, result.NotChecked = Run(r, settings)
+	if !settings.Policy().Rejects(result.Findings) {
 		result.Error = cmp.Or(Vacuous(r), unreadOffline(r))
 	}
-	result.Judge()
+	result.Conclude(settings.Policy())
 	return result
 }
 
@@ -70,24 +69,25 @@ func Merge(reports []*report.Report) *report.Report {
 	merged.StandIns = firstOfEach(merged.StandIns, itself)
 	merged.NotChecked = firstOfEach(merged.NotChecked, itself)
 	merged.InferredOrder = firstOfEach(merged.InferredOrder, itself)
-	merged.Findings = mergeFindings(reports, func(r *report.Report) []report.Finding { return r.Findings })
-	merged.Waived = mergeFindings(reports, func(r *report.Report) []report.Finding { return r.Waived })
-	merged.Judge()
+	merged.Findings = mergeFindings(reports, func(r *report.Report) []finding.Finding { return r.Findings })
+	merged.Waived = mergeFindings(reports, func(r *report.Report) []finding.Finding { return r.Waived })
+	merged.Conclude(finding.Policy{})
 	return merged
 }
 
-func mergeFindings(reports []*report.Report, of func(*report.Report) []report.Finding) []report.Finding {
-	key := func(f report.Finding) [5]string {
-		return [5]string{f.Place(), f.Rule, f.Object, f.Message, string(f.Severity)}
+func mergeFindings(reports []*report.Report, of func(*report.Report) []finding.Finding) []finding.Finding {
+	key := func(f finding.Finding) [5]string {
+		return [5]string{f.Place(), f.Rule, f.Object.String(), f.Message, string(f.Severity)}
 	}
-	var all []report.Finding
+	var all []finding.Finding
 	environments := map[[5]string][]string{}
 	for _, r := range reports {
 		for _, f := range of(r) {
-			all, environments[key(f)] = append(all, f), append(environments[key(f)], r.Env)
+			all = append(all, f)
+			environments[key(f)] = append(environments[key(f)], r.Env)
 		}
 	}
-	all = Distinct(all)
+	all = finding.Distinct(all)
 	for i, f := range all {
 		if names := environments[key(f)]; len(names) < len(reports) {
 			all[i].Message += " (in " + strings.Join(names, ", ") + ")"

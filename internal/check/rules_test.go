@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/finding"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -24,7 +25,7 @@ func runTwins(t *testing.T, twins []twin) {
 	t.Helper()
 	for _, tc := range twins {
 		t.Run(tc.name, func(t *testing.T) {
-			if sound := checked(t, tc.sound); len(sound.Findings) > 0 || sound.Verdict != report.Pass {
+			if sound := checked(t, tc.sound); len(sound.Findings) > 0 || sound.Verdict != finding.Pass {
 				t.Fatalf("the sound twin gives %s %s:\n%s", sound.Verdict, sound.Error, describe(sound.Findings))
 			}
 			if !strings.Contains(tc.sound, tc.old) {
@@ -35,7 +36,7 @@ func runTwins(t *testing.T, twins []twin) {
 			if len(broken.Findings) != 1 || !strings.HasPrefix(got, tc.want+" ") || !strings.Contains(got, tc.says) || broken.Findings[0].Fix == "" {
 				t.Errorf("want only %q, saying %q, with a fix; got:\n%s", tc.want, tc.says, got)
 			}
-			if failed := broken.Verdict == report.Fail; failed != strings.HasPrefix(tc.want, "error") {
+			if failed := broken.Verdict == finding.Fail; failed != strings.HasPrefix(tc.want, "error") {
 				t.Errorf("the verdict is %s", broken.Verdict)
 			}
 		})
@@ -47,7 +48,7 @@ func checked(t *testing.T, archive string) *report.Report {
 	return check.Report(rt.Load(t, rt.New(t, archive), "test"))
 }
 
-func describe(findings []report.Finding) string {
+func describe(findings []finding.Finding) string {
 	var out strings.Builder
 	for _, f := range findings {
 		fmt.Fprintf(&out, "%s %s %s %s: %s | %s\n", f.Severity, f.Rule, f.Place(), f.Object, f.Message, f.Fix)

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -61,7 +61,7 @@ func (c *checker) violations(o *repo.Object, all []shape.Violation, doubt string
 			f.Rule, f.Message = rule.MangledVariable, "after substitution, "+v.Message
 			f.Fix = `Flux drops the quotes around a variable. Put them inside its value, as in '"8080"', or use a block scalar (|-).`
 		case doubt != "" && v.Breach != shape.Mistyped:
-			f.Severity, f.Message = report.SeverityWarning, f.Message+", "+doubt
+			f.Severity, f.Message = finding.Warning, f.Message+", "+doubt
 		}
 		c.add(f)
 	}

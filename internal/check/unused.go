@@ -3,8 +3,8 @@ package check
 import (
 	"path"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -15,7 +15,7 @@ func (c *checker) unused() {
 		if build.IsKustomization(file) {
 			what = "the folder " + path.Base(path.Dir(file))
 		}
-		c.warn(report.Finding{Rule: rule.UnusedManifest, File: file, Line: 1,
+		c.warn(finding.Finding{Rule: rule.UnusedManifest, File: file, Line: 1,
 			Message: "no kustomization includes " + what + ", so Flux never applies it",
 			Fix:     "Add it to the resources of the kustomization beside or above it, or delete it."})
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -66,7 +67,7 @@ func (c *checker) undefined(u *repo.Unit, use repo.VariableUse) {
 		f.Rule, f.Message, f.Fix = rule.MangledVariable, "Flux takes ${"+use.Name+"} for a variable, which can never have a value", repo.EscapeFix
 	}
 	if c.Flux.Lenient {
-		f.Severity = report.SeverityWarning
+		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("${%s} has no value, so Flux leaves a blank there; with strict substitution, the default from %s on, it fails", use.Name, flux.StrictSince)
 	}
 	f.Line = use.Object.LineOfVariable(use.Name)
@@ -119,7 +120,7 @@ func (c *checker) unsubstituted() {
 		}
 	}
 	// One slip, such as a parent that does not hand its postBuild down, can reach many objects.
-	firstUse, users := map[string]report.Finding{}, map[string]map[*repo.Object]bool{}
+	firstUse, users := map[string]finding.Finding{}, map[string]map[*repo.Object]bool{}
 	for o, u := range c.applied {
 		// A unit may hand the text on to one that does substitute.
 		if u == nil || u.PostBuild != nil || !u.ID.Is(object.Kustomization) || o.ID.Is(object.Kustomization, object.ResourceSet, object.CRD) ||

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/report"
 )
@@ -46,9 +46,9 @@ names the unit on standard error, and exits 1.`,
 		if err := g.Write(cmd.OutOrStdout(), output.chosen); err != nil {
 			return err
 		}
-		faults, _ := check.Apply(settings, r.Findings)
+		faults, _ := settings.Policy().Apply(r.Findings)
 		for _, f := range faults {
-			if f.Severity == report.SeverityError && r.Incomplete(f) {
+			if f.Severity == finding.Error && r.Incomplete(f) {
 				fmt.Fprintln(cmd.ErrOrStderr(), report.Line(fmt.Sprintf("bringup: the graph lacks what %s applies: %s: %s", f.Object, f.Place(), f.Message)))
 				err = exitCode(exitFailed)
 			}

@@ -16,9 +16,9 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/redact"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // The exit codes.
@@ -110,11 +110,11 @@ type exitCode int
 func (c exitCode) Error() string { return fmt.Sprint("exit code ", int(c)) }
 
 // verdictError is what a command returns once it has printed its report.
-func verdictError(verdict report.Verdict) error {
+func verdictError(verdict finding.Verdict) error {
 	switch verdict {
-	case report.Pass:
+	case finding.Pass:
 		return nil
-	case report.Fail:
+	case finding.Fail:
 		return exitCode(exitFailed)
 	default:
 		return exitCode(exitNoVerdict)

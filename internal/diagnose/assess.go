@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -36,7 +36,7 @@ type Work struct {
 
 // Cause is a fault that holds now.
 type Cause struct {
-	report.Finding
+	finding.Finding
 	// Units are those that it fails, and Subject is the object at fault.
 	Units   []object.ID
 	Subject object.ID

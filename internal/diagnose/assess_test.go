@@ -105,7 +105,7 @@ func TestAChartThatCannotBeFetched(t *testing.T) {
 			flux(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),
 			flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 		))
-		if got := summary(a); got != want || a.Causes[0].Object != "HelmRelease/ns/app" {
+		if got := summary(a); got != want || a.Causes[0].Object.String() != "HelmRelease/ns/app" {
 			t.Errorf("%s: got %q, want %q: %+v", message, got, want, a.Causes)
 		}
 	}

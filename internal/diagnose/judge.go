@@ -35,7 +35,7 @@ func (j *Judge) Hopeless(a Assessment, now time.Time) bool {
 	}
 	// A new cause may follow from one that has just been cured, which is progress too.
 	for _, cause := range a.Causes {
-		if key := cause.Rule + " " + cause.Object; !j.known[key] {
+		if key := cause.Rule + " " + cause.Object.String(); !j.known[key] {
 			j.known[key], j.lastWork, j.lastClearWork = true, now, now
 		}
 	}

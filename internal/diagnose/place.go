@@ -3,9 +3,9 @@ package diagnose
 import (
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -20,14 +20,14 @@ func mention(text string) locator { return func(o *repo.Object) int { return o.L
 // repository has: an object of a chart has none, so the line is then its release's.
 func (v *View) cause(rule string, unit object.ID, below []object.ID, at locator) Cause {
 	trail := slices.Concat(v.lineage(unit), below)
-	finding := report.Finding{Rule: rule, Severity: report.SeverityError, Object: unit.String(), Trail: names(trail)}
+	f := finding.Finding{Rule: rule, Severity: finding.Error, Object: unit, Trail: names(trail)}
 	for _, id := range slices.Backward(trail) {
 		if manifest := v.Repository.Find(id); manifest != nil && manifest.File != "" {
-			finding.File, finding.Line = manifest.File, at(manifest)
+			f.File, f.Line = manifest.File, at(manifest)
 			break
 		}
 	}
-	return Cause{Finding: finding, Subject: trail[len(trail)-1], SeenAt: v.Now}
+	return Cause{Finding: f, Subject: trail[len(trail)-1], SeenAt: v.Now}
 }
 
 // Overdue makes the finding for a unit that was still at work when time ran out.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -38,11 +39,11 @@ type Culprit struct {
 func (r *Run) WantErrors(culprits ...Culprit) *Run {
 	r.t.Helper()
 	ok := true
-	rest := slices.DeleteFunc(slices.Clone(r.Report.Findings), func(f report.Finding) bool { return f.Severity != report.SeverityError })
+	rest := slices.DeleteFunc(slices.Clone(r.Report.Findings), func(f finding.Finding) bool { return f.Severity != finding.Error })
 	for _, want := range culprits {
-		i := slices.IndexFunc(rest, func(f report.Finding) bool {
+		i := slices.IndexFunc(rest, func(f finding.Finding) bool {
 			text := strings.Join(append([]string{f.Message, f.Fix, f.Place()}, f.Trail...), "\n")
-			return f.Rule == want.Rule && f.Object == want.Object && f.File != "" && f.Line > 0 && f.Fix != "" &&
+			return f.Rule == want.Rule && f.Object.String() == want.Object && f.File != "" && f.Line > 0 && f.Fix != "" &&
 				!slices.ContainsFunc(want.Says, func(part string) bool { return !strings.Contains(text, part) })
 		})
 		if i < 0 {

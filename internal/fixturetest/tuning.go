@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -25,8 +26,8 @@ func BothWays(t *testing.T, code int, args ...string) (tuned, untuned *Run) {
 func (r *Run) errors() []string {
 	var list []string
 	for _, f := range r.Report.Findings {
-		if f.Severity == report.SeverityError {
-			list = append(list, f.Rule+" "+f.Object)
+		if f.Severity == finding.Error {
+			list = append(list, f.Rule+" "+f.Object.String())
 		}
 	}
 	slices.Sort(list)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -15,7 +16,7 @@ import (
 const replaceFix = "Helm does not upgrade a chart's crds folder by itself. Add to the spec:\n  upgrade:\n    crds: CreateReplace"
 
 // staleCRDs finds those that a move left different from what a new cluster gets. It gives one finding for each unit.
-func (m move) staleCRDs(after state, outcome run.Outcome) []report.Finding {
+func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 	stale, lucky := map[object.ID][]string{}, map[object.ID][]string{}
 	for _, id := range slices.SortedFunc(maps.Keys(m.wanted.definitions), object.Compare) {
 		labels := m.wanted.objects[id].Labels
@@ -33,7 +34,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []report.Finding {
 			stale[owner] = append(stale[owner], id.Name)
 		}
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, owner := range slices.SortedFunc(maps.Keys(stale), object.Compare) {
 		f := place(m.to, rule.StaleCRD, owner, owner)
 		f.Message = "these CRDs stay as they were, while a new cluster gets others: " + report.Some(stale[owner], 5)
@@ -44,13 +45,13 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []report.Finding {
 			f.Fix = replaceFix
 		}
 		if m.back {
-			f.Severity = report.SeverityWarning
+			f.Severity = finding.Warning
 		}
 		findings = append(findings, f)
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(lucky), object.Compare) {
 		f := place(m.to, rule.StaleCRD, owner, owner)
-		f.Severity, f.Fix = report.SeverityWarning, replaceFix
+		f.Severity, f.Fix = finding.Warning, replaceFix
 		f.Message = "these CRDs were updated only because this release uses server-side apply; one that was first installed before Flux 2.8 " +
 			"does not, and would keep the old ones: " + report.Some(lucky[owner], 5)
 		findings = append(findings, f)
@@ -64,8 +65,8 @@ func (m move) replacesCRDs(release object.ID) bool {
 }
 
 // unservedVersions warns of the step before the one that the API server refuses.
-func (m move) unservedVersions(after state) []report.Finding {
-	var findings []report.Finding
+func (m move) unservedVersions(after state) []finding.Finding {
+	var findings []finding.Finding
 	for _, id := range slices.SortedFunc(maps.Keys(after.definitions), object.Compare) {
 		now := after.definitions[id]
 		gone := slices.DeleteFunc(slices.Clone(now.stored), func(version string) bool {
@@ -76,7 +77,7 @@ func (m move) unservedVersions(after state) []report.Finding {
 		}
 		owner, _ := object.AppliedBy(after.objects[id].Labels)
 		f := place(m.to, rule.StoredVersion, id, owner)
-		f.Severity = report.SeverityWarning
+		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("it stops serving %s, in which objects may still be stored; the update that drops that version will be refused", strings.Join(gone, ", "))
 		f.Fix = "Rewrite the stored objects in the new version, then remove the old one from status.storedVersions."
 		findings = append(findings, f)
@@ -85,8 +86,8 @@ func (m move) unservedVersions(after state) []report.Finding {
 }
 
 // place starts a finding at an object's manifest, or at that of the unit whose chart has it.
-func place(in *run.Input, ruleID string, id, owner object.ID) report.Finding {
-	f := report.Finding{Rule: ruleID, Severity: report.SeverityError, Object: id.String()}
+func place(in *run.Input, ruleID string, id, owner object.ID) finding.Finding {
+	f := finding.Finding{Rule: ruleID, Severity: finding.Error, Object: id}
 	for _, candidate := range []object.ID{owner, id} {
 		if manifest := in.Repository.Find(candidate); manifest != nil && manifest.File != "" {
 			f.File, f.Line = manifest.File, manifest.Line

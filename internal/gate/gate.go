@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
@@ -120,7 +121,7 @@ func (g *gate) rehearse(ctx context.Context, session *run.Session) error {
 	}
 	g.excuse(was.Findings)
 	if !g.fresh.Up {
-		if err := session.Scenarios(ctx, g.record, g.new, g.fresh.Units, nil); err != nil || !g.record.Passes() {
+		if err := session.Scenarios(ctx, g.record, g.new, g.fresh.Units, nil); err != nil || g.record.Decision().Verdict != finding.Pass {
 			return err
 		}
 		return errors.New("the new revision does not come up from nothing, so the upgrade was not rehearsed; a waiver cannot stand in for that")
@@ -190,31 +191,33 @@ func (g *gate) move(ctx context.Context, session *run.Session, m move) (run.Outc
 }
 
 // excuse keeps a gap in the order that the old revision has too from failing the change.
-func (g *gate) excuse(old []report.Finding) {
+func (g *gate) excuse(old []finding.Finding) {
 	if !g.fresh.Up {
 		return
 	}
 	for i, f := range g.record.Findings {
-		same := func(o report.Finding) bool { return o.Rule == f.Rule && o.Object == f.Object && o.Message == f.Message }
-		if f.Severity == report.SeverityError && slices.ContainsFunc(old, same) {
-			g.record.Findings[i].Severity = report.SeverityWarning
+		same := func(o finding.Finding) bool {
+			return o.Rule == f.Rule && o.Object == f.Object && o.Message == f.Message
+		}
+		if f.Severity == finding.Error && slices.ContainsFunc(old, same) {
+			g.record.Findings[i].Severity = finding.Warning
 			g.record.Findings[i].Message += ". The old revision has this fault too, so it does not count against the change."
 		}
 	}
 }
 
 // oldIsBroken leaves no verdict: with nothing to upgrade from, no fault can be laid on the change.
-func (g *gate) oldIsBroken(findings []report.Finding) error {
+func (g *gate) oldIsBroken(findings []finding.Finding) error {
 	newIs := "The new revision does come up from nothing: 'bringup test' is enough for a change that repairs it."
-	if report.HasErrors(g.record.Findings) {
+	if finding.HasErrors(g.record.Findings) {
 		newIs = "The new revision does not come up from nothing either."
 	}
 	for _, f := range findings {
-		if f.Severity == report.SeverityError {
+		if f.Severity == finding.Error {
 			f.Message = "In the old revision, " + f.Message
 			g.record.Findings = append(g.record.Findings, f)
 		}
 	}
-	g.record.Acquit()
+	g.record.Policy.WarnOnly = true
 	return fmt.Errorf("the old revision, %s, is itself broken, so the upgrade was not rehearsed and the change is not blamed.\n%s", g.From, newIs)
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -15,7 +16,7 @@ import (
 const pruneSwitch = object.KustomizeGroup + "/prune"
 
 // losses compares the state before and after a move.
-func (m move) losses(after state) []report.Finding {
+func (m move) losses(after state) []finding.Finding {
 	findings, explained := m.handovers()
 	lost := func(id object.ID) bool {
 		old, was := m.before.objects[id]
@@ -31,7 +32,7 @@ func (m move) losses(after state) []report.Finding {
 		if !wanted {
 			if !m.back {
 				f := place(m.from, rule.StateRemoved, id, owner)
-				f.Severity, f.Message = report.SeverityWarning, "it is deleted with all that it holds, since the new revision no longer has it"
+				f.Severity, f.Message = finding.Warning, "it is deleted with all that it holds, since the new revision no longer has it"
 				f.Fix = fmt.Sprintf("If that is meant, approve it in bringup.yaml:\n  waivers:\n    - rule: %s\n      object: %s\n      reason: no longer needed", rule.StateRemoved, id)
 				findings = append(findings, f)
 			}
@@ -54,7 +55,7 @@ func (m move) losses(after state) []report.Finding {
 
 // handovers finds objects that pass from a Kustomization that prunes to another. Whether the first deletes them
 // before the second adopts them is a race, so this is judged from the files, whoever won this time.
-func (m move) handovers() (findings []report.Finding, explained map[object.ID]bool) {
+func (m move) handovers() (findings []finding.Finding, explained map[object.ID]bool) {
 	explained = map[object.ID]bool{}
 	for _, old := range m.from.Repository.Units {
 		successor := m.to.Repository.Unit(old.ID)

@@ -3,6 +3,7 @@ package object
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,11 +30,33 @@ func (id ID) GroupKind() schema.GroupKind {
 }
 
 // String gives "Kind/namespace/name", or "Kind/name" without a namespace. Reports use this form.
+// The zero ID gives "".
 func (id ID) String() string {
+	if id == (ID{}) {
+		return ""
+	}
 	if id.Namespace == "" {
 		return id.Kind + "/" + id.Name
 	}
 	return id.Kind + "/" + id.Namespace + "/" + id.Name
+}
+
+// Parse reads what String gives. That text has no group, so the ID has none.
+func Parse(text string) ID {
+	kind, rest, _ := strings.Cut(text, "/")
+	if namespace, name, found := strings.Cut(rest, "/"); found {
+		return ID{Kind: kind, Namespace: namespace, Name: name}
+	}
+	return ID{Kind: kind, Name: rest}
+}
+
+// MarshalText gives the form of String.
+func (id ID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads the form of String.
+func (id *ID) UnmarshalText(text []byte) error {
+	*id = Parse(string(text))
+	return nil
 }
 
 // Compare orders IDs as their strings read.

@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // sharedCRDs finds CRDs that both a chart and another unit write, which no reading of the files can show.
-func (g *graph) sharedCRDs() []report.Finding {
-	var findings []report.Finding
+func (g *graph) sharedCRDs() []finding.Finding {
+	var findings []finding.Finding
 	for _, release := range g.Units {
 		id := object.Of(release.Unstructured)
 		if !id.Is(object.HelmRelease) {

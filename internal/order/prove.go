@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -11,7 +12,7 @@ import (
 
 // Proof is what is left unproved.
 type Proof struct {
-	Findings []report.Finding
+	Findings []finding.Finding
 	// Inferred takes the place of findings between the components of a repository that declares no order.
 	Inferred []report.Dependency
 }
@@ -81,7 +82,7 @@ func (g *graph) check(user object.ID, u use) (found gap, open bool) {
 	return gap{}, false
 }
 
-func (g *graph) finding(found gap) report.Finding {
+func (g *graph) finding(found gap) finding.Finding {
 	subject := "it"
 	if found.by != found.user {
 		subject = "its " + found.by.String()
@@ -91,7 +92,7 @@ func (g *graph) finding(found gap) report.Finding {
 	}
 	if found.supplier.Name == "" {
 		f := g.at(found.user, rule.OrderNotProved)
-		f.Severity = report.SeverityWarning
+		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("%s needs %s, which no unit applies: a controller or a Job made it, so the order cannot be proved", subject, found.what)
 		f.Fix = "Make sure that this unit depends on the one whose controller makes it, or apply it from the repository."
 		return f
@@ -99,15 +100,15 @@ func (g *graph) finding(found gap) report.Finding {
 	f, why := g.remedy(found)
 	f.Message = fmt.Sprintf("%s needs %s, which %s supplies, %s", subject, found.what, found.supplier, why)
 	if found.doubt != "" {
-		f.Severity, f.Message = report.SeverityWarning, f.Message+". "+found.doubt
+		f.Severity, f.Message = finding.Warning, f.Message+". "+found.doubt
 	}
-	f.Object, f.Trail = found.user.String(), nil
+	f.Object, f.Trail = found.user, nil
 	return f
 }
 
 // at starts a finding on a unit's manifest, or on the nearest above it that the repository has.
-func (g *graph) at(id object.ID, ruleID string, field ...string) report.Finding {
-	f := report.Finding{Rule: ruleID, Severity: report.SeverityError, Object: id.String()}
+func (g *graph) at(id object.ID, ruleID string, field ...string) finding.Finding {
+	f := finding.Finding{Rule: ruleID, Severity: finding.Error, Object: id}
 	for _, unit := range g.lineage(id) {
 		if manifest := g.Repository.Find(unit); manifest != nil && manifest.File != "" {
 			f.File, f.Line = manifest.File, manifest.LineOf(field...)

@@ -19,7 +19,7 @@ func want(t *testing.T, facts *Facts, parts ...string) {
 		t.Fatalf("findings: %+v", findings)
 	}
 	for _, f := range findings {
-		text := strings.Join([]string{string(f.Severity), f.Rule, f.Object, f.Message, f.Fix}, " ")
+		text := strings.Join([]string{string(f.Severity), f.Rule, f.Object.String(), f.Message, f.Fix}, " ")
 		for _, part := range parts {
 			if !strings.Contains(text, part) {
 				t.Errorf("%q lacks %q", text, part)

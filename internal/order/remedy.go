@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // remedy finds the smallest change that closes a gap, and says why there is one.
-func (g *graph) remedy(found gap) (f report.Finding, why string) {
+func (g *graph) remedy(found gap) (f finding.Finding, why string) {
 	gate, supply := g.gate(found.user, found.by), g.lineage(found.supplier)
 	for i, awaited := range supply {
 		if g.precedes(healthy(awaited), gate) {

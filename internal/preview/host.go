@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/run"
@@ -109,7 +110,7 @@ func (h *host) start(ctx context.Context, progress run.Progress) reply {
 		return replyOf(record.Finish(err))
 	}
 	err = h.judge(ctx, record, h.first.Test)
-	if ctx.Err() == nil && !h.broken() && (!h.first.OnlyIfFailed || err != nil || !record.Passes()) {
+	if ctx.Err() == nil && !h.broken() && (!h.first.OnlyIfFailed || err != nil || record.Decision().Verdict != finding.Pass) {
 		return h.stay(ctx, record, err)
 	}
 	h.activity.Store(Ending)

@@ -106,7 +106,7 @@ func (h *host) glance(ctx context.Context) Status {
 	case now.Up:
 		return Status{Health: Healthy}
 	case len(now.Findings) > 0:
-		return Status{Unhealthy, now.Findings[0].Object + " [" + now.Findings[0].Rule + "]"}
+		return Status{Unhealthy, now.Findings[0].Object.String() + " [" + now.Findings[0].Rule + "]"}
 	}
 	for _, unit := range now.Units {
 		if !unit.Ready && !unit.Suspended {

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
@@ -54,7 +54,7 @@ func (r *reader) bootstrap(deeper []*Object) {
 	if synced := PathOf(r.root); synced != r.entryInSource() {
 		f := root.Finding(rule.EntryMismatch, fmt.Sprintf("the environment %s starts in %s, but its root syncs %s", r.Env, r.entry.Path, synced),
 			"Correct the path, unless that is meant. bringup reads what Flux would sync.", "spec", "path")
-		f.Severity = report.SeverityWarning
+		f.Severity = finding.Warning
 		r.Findings = append(r.Findings, f)
 	}
 }

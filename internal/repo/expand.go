@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -37,7 +38,7 @@ type outcome struct {
 	objects    []*Object
 	known      bool
 	read       []string
-	findings   []report.Finding
+	findings   []finding.Finding
 	notChecked []report.NotChecked
 	standIns   []report.StandIn
 	consumed   []object.ID

@@ -11,10 +11,10 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
@@ -45,7 +45,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	}
 	if result.Dropped != nil {
 		f := r.buildFinding(u, *result.Dropped)
-		f.Rule, f.Severity = rule.Schema, report.SeverityWarning
+		f.Rule, f.Severity = rule.Schema, finding.Warning
 		out.findings = append(out.findings, f)
 	}
 	if len(result.Remote) > 0 {
@@ -114,7 +114,7 @@ func (u *Unit) placeInComponent(dir string) {
 	}
 }
 
-func (r *reader) buildFinding(u *Unit, p build.Problem) report.Finding {
+func (r *reader) buildFinding(u *Unit, p build.Problem) finding.Finding {
 	f := u.Finding(rule.BuildError, p.Message, p.Fix, "spec", "path")
 	if p.File != "" {
 		f.File, f.Line = u.content.locate(p.File), p.Line

@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -38,8 +39,8 @@ func (r *Repository) Maker(id object.ID) *Object {
 }
 
 // Incomplete reports whether one of Findings kept a unit from being read.
-func (r *Repository) Incomplete(f report.Finding) bool {
-	return f.Rule == rule.BuildError || slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID.String() == f.Object })
+func (r *Repository) Incomplete(f finding.Finding) bool {
+	return f.Rule == rule.BuildError || slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID == f.Object })
 }
 
 // Definition returns the CRD that the repository has for a kind, or nil.
@@ -131,8 +132,8 @@ func (u *Unit) Sweeps(o *Object) bool {
 }
 
 // Finding makes an error about the object, at the line of a field.
-func (o *Object) Finding(rule, message, fix string, field ...string) report.Finding {
-	return report.Finding{Rule: rule, Severity: report.SeverityError, Object: o.ID.String(),
+func (o *Object) Finding(rule, message, fix string, field ...string) finding.Finding {
+	return finding.Finding{Rule: rule, Severity: finding.Error, Object: o.ID,
 		File: o.File, Line: o.LineOf(field...), Message: message, Fix: fix}
 }
 

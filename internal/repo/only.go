@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/spelling"
@@ -123,7 +124,7 @@ func (r *reader) forgetExcluded(names []string) {
 	for id, owner := range r.owners {
 		gone[id.String()] = cmp.Or(gone[id.String()], gone[owner.ID.String()])
 	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool { return gone[f.Object] })
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return gone[f.Object.String()] })
 	r.NotChecked = slices.DeleteFunc(r.NotChecked, func(n report.NotChecked) bool { return gone[n.What] })
 	r.InferredOrder = slices.DeleteFunc(r.InferredOrder, func(d report.Dependency) bool { return gone[d.Unit] })
 	if len(r.Excluded) > 0 {

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // Reaches reports whether the change between two revisions of an environment can change its test, and why.
@@ -20,7 +20,7 @@ func Reaches(before, after *Repository) (bool, string) {
 	oldSettings, _ := json.Marshal(before.settings)
 	newSettings, _ := json.Marshal(after.settings)
 	switch {
-	case report.HasErrors(before.Findings) || report.HasErrors(after.Findings):
+	case finding.HasErrors(before.Findings) || finding.HasErrors(after.Findings):
 		return true, "a revision does not build"
 	case !bytes.Equal(oldSettings, newSettings):
 		return true, "the settings changed"

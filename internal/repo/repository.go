@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -42,7 +43,7 @@ type Repository struct {
 	Unread []string
 
 	// Findings are the faults met while reading, such as a build error.
-	Findings   []report.Finding
+	Findings   []finding.Finding
 	NotChecked []report.NotChecked
 	StandIns   []report.StandIn
 

@@ -7,9 +7,9 @@ import (
 	"sync"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // besideFix marks a missing path that lies in the source, but outside the folder that was read.
@@ -17,7 +17,7 @@ const besideFix = "Its source starts above this folder. Run bringup at the top o
 
 // findUnread notes the repository's own files that Flux would apply and that were not read. No verdict rests on those.
 func (r *reader) findUnread() {
-	r.Findings = slices.DeleteFunc(r.Findings, func(f report.Finding) bool {
+	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
 		if f.Fix == besideFix {
 			r.Unread = append(r.Unread, fmt.Sprintf("%s: %s. %s", f.Object, f.Message, f.Fix))
 		}

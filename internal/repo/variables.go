@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
@@ -203,7 +203,7 @@ func (r *reader) substitute(u *Unit, result *build.Result, objects []*Object, ou
 // EscapeFix is the fix for a text that Flux should not substitute.
 const EscapeFix = "If it is not meant for Flux, write $${…}, or annotate the object with kustomize.toolkit.fluxcd.io/substitute: disabled."
 
-func substitutionFinding(o *Object, s build.Substitution, err error) report.Finding {
+func substitutionFinding(o *Object, s build.Substitution, err error) finding.Finding {
 	if s.Unparsed != "" {
 		f := o.Finding(rule.MangledVariable, "Flux cannot read "+s.Unparsed+" as a variable: "+err.Error(), "Correct the expression. "+EscapeFix)
 		if f.Line = o.LineWith(s.Unparsed); o.ID.Is(object.Secret) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -18,7 +19,7 @@ func WriteAnnotations(w io.Writer, r *Report) error {
 	var out strings.Builder
 	data := strings.NewReplacer("%", "%25", "\n", "%0A")
 	property := strings.NewReplacer("%", "%25", ":", "%3A", ",", "%2C", "\n", "%0A")
-	annotate := func(severity Severity, title, file string, line int, message string) {
+	annotate := func(severity finding.Severity, title, file string, line int, message string) {
 		fmt.Fprintf(&out, "::%s title=%s", severity, property.Replace(oneLine(title)))
 		if file != "" {
 			out.WriteString(",file=" + property.Replace(visible(file)))
@@ -28,19 +29,19 @@ func WriteAnnotations(w io.Writer, r *Report) error {
 		}
 		out.WriteString("::" + data.Replace(clip(visible(message), annotationLength)) + "\n")
 	}
-	findings := func(severity Severity) {
+	findings := func(severity finding.Severity) {
 		for _, f := range r.findings(severity) {
-			annotate(severity, joinSet(" ", f.Object, "["+f.Rule+"]"), f.File, f.Line, f.details())
+			annotate(severity, joinSet(" ", f.Object.String(), "["+f.Rule+"]"), f.File, f.Line, findingText(f))
 		}
 	}
-	findings(SeverityError)
+	findings(finding.Error)
 	for _, s := range r.failures() {
-		annotate(SeverityError, "Scenario failed: "+s.Name, s.File, s.Line, s.Reason)
+		annotate(finding.Error, "Scenario failed: "+s.Name, s.File, s.Line, s.Reason)
 	}
 	if r.Error != "" {
-		annotate(SeverityError, "The run could not finish", "", 0, r.Error)
+		annotate(finding.Error, "The run could not finish", "", 0, r.Error)
 	}
-	findings(SeverityWarning)
+	findings(finding.Warning)
 	_, err := io.WriteString(w, out.String())
 	return err
 }

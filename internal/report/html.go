@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -19,7 +20,7 @@ var pageFiles embed.FS
 type page struct {
 	*Report
 	Word, Subject, Counts, Caveats, Blocked string
-	Errors, Warnings                        []Finding
+	Errors, Warnings                        []finding.Finding
 	Failed                                  []Scenario
 	Retried                                 []Unit
 	Limits                                  []limitList
@@ -34,7 +35,7 @@ func WriteHTML(w io.Writer, r *Report) error {
 		"text":     visible,
 		"join":     strings.Join,
 		"seconds":  func(seconds float64) string { return Duration(duration(seconds)) },
-		"label":    Finding.label,
+		"label":    label,
 		"attempts": Unit.attempts,
 		"describe": Difference.Describe,
 		"changes":  (*Change).count,
@@ -44,8 +45,8 @@ func WriteHTML(w io.Writer, r *Report) error {
 	}
 	critical, drawn := criticalPath(r.Units), r.notable(graphUnits)
 	p := page{
-		Report: r, Word: r.Verdict.word(), Subject: r.subject(), Counts: r.counts(), Caveats: r.caveats(),
-		Errors: r.findings(SeverityError), Warnings: r.findings(SeverityWarning), Failed: r.failures(),
+		Report: r, Word: verdictWord(r.Verdict), Subject: r.subject(), Counts: r.counts(), Caveats: r.caveats(),
+		Errors: r.findings(finding.Error), Warnings: r.findings(finding.Warning), Failed: r.failures(),
 		Blocked: strings.Join(ids(r.units(Blocked)), ", "), Limits: r.limits(),
 		Retried: filter(InOrder(r.Units), func(u Unit) bool { return u.FailedAttempts > 0 }),
 		Graph:   draw(drawn, critical),

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -17,7 +18,7 @@ func WriteJSON(w io.Writer, r *Report) error {
 	for i, u := range out.Units {
 		out.Units[i].DependsOn = append([]string{}, u.DependsOn...)
 	}
-	out.Findings = append([]Finding{}, r.Findings...)
+	out.Findings = append([]finding.Finding{}, r.Findings...)
 	out.Scenarios = append([]Scenario{}, r.Scenarios...)
 	out.StandIns = append([]StandIn{}, r.StandIns...)
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/bringup-dev/bringup/internal/finding"
 )
 
 // keeps reports whether now has every field and value of before.
@@ -45,7 +47,7 @@ func TestStoredReportsStillOpenAndLoseNoField(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", path, err)
 		}
-		r.Judge()
+		r.Conclude(finding.Policy{})
 		var before, now any
 		if json.Unmarshal(stored, &before) != nil || json.Unmarshal([]byte(written(t, WriteJSON, r)), &now) != nil || !keeps(before, now) {
 			t.Errorf("%s is now written as:\n%s", path, written(t, WriteJSON, r))
@@ -57,7 +59,7 @@ func TestStoredReportsStillOpenAndLoseNoField(t *testing.T) {
 }
 
 func TestAFieldOfALaterReleaseIsPassedOver(t *testing.T) {
-	if r, err := Read(strings.NewReader(`{"schemaVersion": 1, "cost": {"usd": 2}, "verdict": "fail"}`)); err != nil || r.Verdict != Fail {
+	if r, err := Read(strings.NewReader(`{"schemaVersion": 1, "cost": {"usd": 2}, "verdict": "fail"}`)); err != nil || r.Verdict != finding.Fail {
 		t.Errorf("read %+v, %v", r, err)
 	}
 }

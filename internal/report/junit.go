@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -63,11 +64,11 @@ func WriteJUnit(w io.Writer, r *Report) error {
 	}
 	file.add("run", finished, 0).Output = visible(r.limitsText())
 	for _, f := range slices.Concat(r.Findings, r.Waived) {
-		c := junitCase{Name: joinSet(" ", f.Object, "["+f.Rule+"]"), File: f.File, Line: f.Line}
-		if f.Severity == SeverityError && f.Waiver == "" {
-			c.Failure = outcome(f.details())
+		c := junitCase{Name: joinSet(" ", f.Object.String(), "["+f.Rule+"]"), File: f.File, Line: f.Line}
+		if f.Severity == finding.Error && f.Waiver == "" {
+			c.Failure = outcome(findingText(f))
 		} else {
-			c.Skipped = outcome(f.label() + ": " + f.details())
+			c.Skipped = outcome(label(f) + ": " + findingText(f))
 		}
 		file.add("findings", c, 0)
 	}
@@ -96,7 +97,7 @@ func (f *junitFile) addUnits(r *Report) {
 		switch state := u.State(); {
 		case state == Ready && u.StartedAt != nil && u.ReadyAt != nil:
 			seconds = u.ReadyAt.Sub(*u.StartedAt).Seconds()
-		case state == NotReady && r.Verdict == Fail:
+		case state == NotReady && r.Verdict == finding.Fail:
 			c.Failure = outcome(cmp.Or(u.Message, string(state)))
 		case state != Ready:
 			c.Skipped = outcome(joinSet(": ", joinSet(" by ", string(state), strings.Join(u.BlockedBy, ", ")), u.Message))

@@ -4,6 +4,8 @@ import (
 	"encoding/xml"
 	"strings"
 	"testing"
+
+	"github.com/bringup-dev/bringup/internal/finding"
 )
 
 func parseJUnit(t *testing.T, r *Report) (file junitFile) {
@@ -17,7 +19,7 @@ func parseJUnit(t *testing.T, r *Report) (file junitFile) {
 func TestJUnitAgreesWithTheVerdict(t *testing.T) {
 	outage := failing()
 	outage.Findings, outage.Scenarios, outage.Error = nil, nil, "the registry is down"
-	outage.Judge()
+	outage.Conclude(finding.Policy{})
 	for want, r := range map[junitCounts]*Report{
 		{Tests: 8, Skipped: 1}:               passing(),
 		{Tests: 11, Failures: 3, Skipped: 5}: failing(),

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -60,7 +61,7 @@ func (m *markdown) escape(text string, as func(string) string) string {
 
 func (m *markdown) render() string {
 	r := m.report
-	m.add("## " + r.Verdict.emoji() + " " + r.Verdict.word() + ": " + m.prose("bringup "+r.subject()))
+	m.add("## " + verdictEmoji(r.Verdict) + " " + verdictWord(r.Verdict) + ": " + m.prose("bringup "+r.subject()))
 	if r.Change != nil {
 		m.add(m.code(r.Change.From) + " → " + m.code(r.Change.To) + ": " + r.Change.count())
 		m.table([]string{"Kind", "Name", "Change"}, rows(m, r.Change.Differences, func(d Difference) []string {
@@ -73,7 +74,7 @@ func (m *markdown) render() string {
 	m.graph()
 	m.units()
 	m.scenarios()
-	m.fold("Warnings", len(r.findings(SeverityWarning)), func() { m.findings(r.findings(SeverityWarning)) })
+	m.fold("Warnings", len(r.findings(finding.Warning)), func() { m.findings(r.findings(finding.Warning)) })
 	m.fold("Waived", len(r.Waived), func() { m.findings(r.Waived) })
 	for _, list := range r.limits() {
 		m.fold(list.Title, len(list.Items), func() {
@@ -87,7 +88,7 @@ func (m *markdown) render() string {
 
 func (m *markdown) causes() {
 	r := m.report
-	errs, failed := r.findings(SeverityError), r.failures()
+	errs, failed := r.findings(finding.Error), r.failures()
 	if len(errs)+len(failed) > 0 {
 		m.add("### Cause")
 	}
@@ -102,9 +103,9 @@ func (m *markdown) causes() {
 	m.add(labelled("Blocked by the above: ", m.prose(Some(ids(r.units(Blocked)), blockedNames))))
 }
 
-func (m *markdown) findings(findings []Finding) {
+func (m *markdown) findings(findings []finding.Finding) {
 	for _, f := range findings[:min(len(findings), m.items)] {
-		m.add(joinSet(" at ", "**"+f.label()+":** "+joinSet(" ", m.code(f.Object), "("+m.prose(f.Rule)+")"), m.code(f.Place())))
+		m.add(joinSet(" at ", "**"+label(f)+":** "+joinSet(" ", m.code(f.Object.String()), "("+m.prose(f.Rule)+")"), m.code(f.Place())))
 		m.add(m.escape(f.Message, markdownBlock), labelled("**Via:** ", m.prose(strings.Join(f.Trail, " → "))))
 		if strings.Contains(strings.TrimSpace(f.Fix), "\n") {
 			m.add("**Fix:**", m.escape(f.Fix, markdownBlock))
@@ -184,11 +185,11 @@ func (m *markdown) more(total, shown int) {
 	}
 }
 
-func (v Verdict) emoji() string {
+func verdictEmoji(v finding.Verdict) string {
 	switch v {
-	case Pass:
+	case finding.Pass:
 		return "✅"
-	case Fail:
+	case finding.Fail:
 		return "❌"
 	}
 	return "⚠️"

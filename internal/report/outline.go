@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bringup-dev/bringup/internal/finding"
 )
 
 // This file derives what every format says about a report, so that they all agree.
@@ -14,8 +16,8 @@ func (r *Report) ran() bool {
 	return r.Command != "check" && r.Command != "graph"
 }
 
-func (r *Report) findings(severity Severity) []Finding {
-	return filter(r.Findings, func(f Finding) bool { return f.Severity == severity })
+func (r *Report) findings(severity finding.Severity) []finding.Finding {
+	return filter(r.Findings, func(f finding.Finding) bool { return f.Severity == severity })
 }
 
 func (r *Report) scenarios(status Status) []Scenario {
@@ -24,7 +26,7 @@ func (r *Report) scenarios(status Status) []Scenario {
 
 // failures are the failed scenarios that count as causes. One that was blocked only repeats a finding.
 func (r *Report) failures() []Scenario {
-	return filter(r.scenarios(Failed), func(s Scenario) bool { return !s.Blocked || !HasErrors(r.Findings) })
+	return filter(r.scenarios(Failed), func(s Scenario) bool { return !s.Blocked || !finding.HasErrors(r.Findings) })
 }
 
 func (r *Report) units(state State) []Unit {
@@ -77,11 +79,11 @@ func (u Unit) attempts() string {
 	return plural(u.FailedAttempts, "failed attempt")
 }
 
-func (v Verdict) word() string {
+func verdictWord(v finding.Verdict) string {
 	switch v {
-	case Pass:
+	case finding.Pass:
 		return "PASS"
-	case Fail:
+	case finding.Fail:
 		return "FAIL"
 	}
 	return "NO VERDICT"
@@ -112,8 +114,8 @@ func (r *Report) counts() string {
 	passed, failed, skipped := len(r.scenarios(Passed)), len(r.scenarios(Failed)), len(r.scenarios(Skipped))
 	suspended := len(r.units(Suspended))
 	return joinSet(", ",
-		nouns(len(r.findings(SeverityError)), "error"),
-		nouns(len(r.findings(SeverityWarning)), "warning"),
+		nouns(len(r.findings(finding.Error)), "error"),
+		nouns(len(r.findings(finding.Warning)), "warning"),
 		count(len(r.Waived), fmt.Sprint(len(r.Waived), " waived")),
 		units,
 		count(suspended, fmt.Sprint(suspended, " suspended")),
@@ -160,19 +162,16 @@ func (r *Report) limits() []limitList {
 	return filter(lists, func(l limitList) bool { return len(l.Items) > 0 })
 }
 
-// details gives all that a finding says beyond its rule, object and place, as plain text.
-func (f Finding) details() string {
+// findingText gives all that a finding says beyond its rule, object and place, as plain text.
+func findingText(f finding.Finding) string {
 	return joinSet("\n", f.Message, labelled("Via: ", strings.Join(f.Trail, " → ")), labelled("Fix: ", f.Fix), labelled("Waiver: ", f.Waiver))
 }
 
 // Place gives "file:line".
-func (f Finding) Place() string { return place(f.File, f.Line) }
-
-// Place gives "file:line".
-func (s Scenario) Place() string { return place(s.File, s.Line) }
+func (s Scenario) Place() string { return finding.Finding{File: s.File, Line: s.Line}.Place() }
 
 // label reads "error", "warning", "warning, lowered from error" or "waived".
-func (f Finding) label() string {
+func label(f finding.Finding) string {
 	switch {
 	case f.Waiver != "":
 		return "waived"

@@ -2,43 +2,37 @@
 // JSON fields are only ever added.
 package report
 
-import "time"
+import (
+	"time"
+
+	"github.com/bringup-dev/bringup/internal/finding"
+)
 
 // SchemaVersion is the version of report.json.
 const SchemaVersion = 1
 
-// Verdict is the answer of a command.
-type Verdict string
-
-// The verdicts. Error means that there is no answer about the repository.
-const (
-	Pass  Verdict = "pass"
-	Fail  Verdict = "fail"
-	Error Verdict = "error"
-)
-
 // Report is the result of check, test, gate or preview.
 type Report struct {
-	SchemaVersion     int       `json:"schemaVersion"`
-	Command           string    `json:"command"`
-	Verdict           Verdict   `json:"verdict"`
-	Env               string    `json:"env"`
-	Provider          string    `json:"provider"`
-	Revision          string    `json:"revision"`
-	KubernetesVersion string    `json:"kubernetesVersion,omitempty"`
-	StartedAt         time.Time `json:"startedAt,omitzero"`
-	Seconds           float64   `json:"seconds,omitempty"`
+	SchemaVersion     int             `json:"schemaVersion"`
+	Command           string          `json:"command"`
+	Verdict           finding.Verdict `json:"verdict"`
+	Env               string          `json:"env"`
+	Provider          string          `json:"provider"`
+	Revision          string          `json:"revision"`
+	KubernetesVersion string          `json:"kubernetesVersion,omitempty"`
+	StartedAt         time.Time       `json:"startedAt,omitzero"`
+	Seconds           float64         `json:"seconds,omitempty"`
 	// Error says why there is no verdict, and what to do.
 	Error string `json:"error,omitempty"`
 
-	Units     []Unit     `json:"units"`
-	Findings  []Finding  `json:"findings"`
-	Scenarios []Scenario `json:"scenarios"`
-	StandIns  []StandIn  `json:"standIns"`
+	Units     []Unit            `json:"units"`
+	Findings  []finding.Finding `json:"findings"`
+	Scenarios []Scenario        `json:"scenarios"`
+	StandIns  []StandIn         `json:"standIns"`
 
 	// Waived findings do not count towards the verdict.
-	Waived     []Finding    `json:"waived,omitempty"`
-	NotChecked []NotChecked `json:"notChecked,omitempty"`
+	Waived     []finding.Finding `json:"waived,omitempty"`
+	NotChecked []NotChecked      `json:"notChecked,omitempty"`
 	// InferredOrder is set for a repository that declares no order between its components.
 	InferredOrder []Dependency `json:"inferredOrder,omitempty"`
 	Stages        []Stage      `json:"stages,omitempty"`
@@ -73,34 +67,6 @@ type Unit struct {
 	Message string `json:"message,omitempty"`
 	// BlockedBy is set on a unit that is not Ready only because of those units.
 	BlockedBy []string `json:"blockedBy,omitempty"`
-}
-
-// Severity says whether a finding fails the run.
-type Severity string
-
-// The severities.
-const (
-	SeverityError   Severity = "error"
-	SeverityWarning Severity = "warning"
-)
-
-// Finding is a fault or a warning. Message and Fix may have several lines.
-type Finding struct {
-	Rule     string   `json:"rule"`
-	Severity Severity `json:"severity"`
-	Object   string   `json:"object"`
-	// File is relative to the repository, with forward slashes.
-	File    string `json:"file"`
-	Line    int    `json:"line"`
-	Message string `json:"message"`
-	Fix     string `json:"fix"`
-
-	// Trail leads from the outermost unit down to the object at fault.
-	Trail []string `json:"trail,omitempty"`
-	// Lowered marks an error that the settings turned into a warning.
-	Lowered bool `json:"lowered,omitempty"`
-	// Waiver is the reason that the settings give for waiving it.
-	Waiver string `json:"waiver,omitempty"`
 }
 
 // Status is the outcome of a scenario.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"unicode"
+
+	"github.com/bringup-dev/bringup/internal/finding"
 )
 
 func inOrder(t *testing.T, text string, parts ...string) {
@@ -24,30 +26,6 @@ func inOrder(t *testing.T, text string, parts ...string) {
 }
 
 func plainSummary(w io.Writer, r *Report) error { return WriteSummary(w, r, false) }
-
-func TestJudge(t *testing.T) {
-	fault := []Finding{{Severity: SeverityError}}
-	for name, c := range map[string]struct {
-		change func(*Report)
-		want   Verdict
-	}{
-		"a warning":                {func(r *Report) { r.Findings = []Finding{{Severity: SeverityWarning}} }, Pass},
-		"a waived error":           {func(r *Report) { r.Waived = fault }, Pass},
-		"an error":                 {func(r *Report) { r.Findings = fault }, Fail},
-		"a failed scenario":        {func(r *Report) { r.Scenarios[1].Status = Failed }, Fail},
-		"an error, then an outage": {func(r *Report) { r.Findings, r.Error = fault, "down" }, Fail},
-		"an outage":                {func(r *Report) { r.Error = "down" }, Error},
-		"no unit":                  {func(r *Report) { r.Units = nil }, Error},
-		"only skips":               {func(r *Report) { r.Scenarios[0].Status = Skipped }, Error},
-		"a scenario cut short":     {func(r *Report) { r.Scenarios[1].NoVerdict = true }, Error},
-	} {
-		r := passing()
-		c.change(r)
-		if r.Judge(); r.Verdict != c.want {
-			t.Errorf("%s: the verdict is %s, want %s", name, r.Verdict, c.want)
-		}
-	}
-}
 
 func TestCriticalPath(t *testing.T) {
 	check := func(r *Report, want ...string) {
@@ -92,7 +70,7 @@ func TestSummaryGivesNoCommandToATerminalOrRunner(t *testing.T) {
 
 func TestFilesAreWrittenAndReadBack(t *testing.T) {
 	dir, want := filepath.Join(t.TempDir(), "new"), passing()
-	want.SchemaVersion, want.Findings = SchemaVersion, []Finding{}
+	want.SchemaVersion, want.Findings = SchemaVersion, []finding.Finding{}
 	if err := WriteFiles(dir, want); err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,9 @@ import (
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/object"
 )
 
 var began = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -37,7 +40,7 @@ func passing() *Report {
 		StandIns: []StandIn{{What: "containers did not run", Why: "the node is simulated", Caveat: true}},
 		Stages:   []Stage{{Name: "Cluster", StartedAt: began, Seconds: 10}, {Name: "Units", StartedAt: *at(10), Seconds: 40}},
 	}
-	r.Judge()
+	r.Conclude(finding.Policy{})
 	return r
 }
 
@@ -48,20 +51,20 @@ func failing() *Report {
 	r.Units[2].Ready, r.Units[2].ReadyAt, r.Units[2].BlockedBy = false, nil, []string{release}
 	r.Units[3].Ready, r.Units[3].ReadyAt, r.Units[3].Message = false, nil, "the upgrade failed"
 	r.Units[4] = Unit{ID: configs, Parent: root, DependsOn: []string{controllers}, CreatedAt: at(11), BlockedBy: []string{release}}
-	r.Findings = []Finding{
+	r.Findings = []finding.Finding{
 		{
-			Rule: "release-failed", Severity: SeverityError, Object: release, File: "certs/release.yaml", Line: 12,
+			Rule: "release-failed", Severity: finding.Error, Object: object.Parse(release), File: "certs/release.yaml", Line: 12,
 			Message: "the selector is immutable", Fix: "Add:\n  force: true", Trail: []string{controllers, release},
 		},
-		{Rule: "unused-manifest", Severity: SeverityWarning, File: "old.yaml", Message: "nothing includes it", Fix: "Remove it."},
+		{Rule: "unused-manifest", Severity: finding.Warning, File: "old.yaml", Message: "nothing includes it", Fix: "Remove it."},
 	}
-	r.Waived = []Finding{{Rule: "two-owners", Severity: SeverityError, Object: "Namespace/dns", Message: "two units apply it", Waiver: "being moved"}}
+	r.Waived = []finding.Finding{{Rule: "two-owners", Severity: finding.Error, Object: object.Parse("Namespace/dns"), Message: "two units apply it", Waiver: "being moved"}}
 	r.Scenarios[0].Status, r.Scenarios[0].Reason = Failed, "not Ready: "+release
 	r.NotChecked = []NotChecked{{What: "a remote base", Why: "it is never fetched"}}
 	r.InferredOrder = []Dependency{{Unit: configs, Needs: controllers, Because: "it uses a CRD"}}
 	r.Evidence = []Evidence{{Object: release, Kind: "events", Text: "Warning UpgradeFailed"}}
 	r.Change = &Change{From: "main", To: "4f2a9c1", Differences: []Difference{{Kind: "chart", Name: "certs", Action: "changed", From: "v1.0.0", To: "v2.0.0"}}}
-	r.Judge()
+	r.Conclude(finding.Policy{})
 	return r
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
@@ -28,7 +29,7 @@ func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
 		}
 		result := sarifObject{
 			"ruleId": f.Rule, "ruleIndex": slices.Index(ruleIDs, f.Rule), "level": f.Severity,
-			"message": sarifText(joinSet("\n", joinSet(": ", f.Object, f.Message), f.Fix)),
+			"message": sarifText(joinSet("\n", joinSet(": ", f.Object.String(), f.Message), f.Fix)),
 			// GitHub refuses a whole file in which one result has no location.
 			"locations": []any{sarifObject{"physicalLocation": sarifObject{
 				"artifactLocation": sarifObject{"uri": (&url.URL{Path: path.Join(prefix, cmp.Or(f.File, "."))}).String()},
@@ -56,7 +57,7 @@ func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
 		"runs": []any{sarifObject{
 			"tool":        sarifObject{"driver": sarifObject{"name": "bringup", "version": version, "rules": rules}},
-			"invocations": []any{sarifObject{"executionSuccessful": r.Verdict != Error, "toolExecutionNotifications": notes}},
+			"invocations": []any{sarifObject{"executionSuccessful": r.Verdict != finding.NoVerdict, "toolExecutionNotifications": notes}},
 			"results":     results,
 		}},
 	})

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
 )
 
@@ -23,7 +24,7 @@ func WriteSummary(w io.Writer, r *Report, color bool) error {
 		s.units()
 	}
 	s.scenarios()
-	s.findings(r.findings(SeverityWarning), Yellow)
+	s.findings(r.findings(finding.Warning), Yellow)
 	s.findings(r.Waived, Dim)
 	s.limits()
 	s.verdict()
@@ -64,7 +65,7 @@ func (s *summary) text(label, text string) {
 
 func (s *summary) causes() {
 	r := s.report
-	s.findings(r.findings(SeverityError), Red)
+	s.findings(r.findings(finding.Error), Red)
 	for _, scenario := range r.failures() {
 		s.block(s.paint(Red, "failed:"), s.paint(Bold, scenario.Name))
 		s.text("  at: ", scenario.Place())
@@ -79,9 +80,9 @@ func (s *summary) causes() {
 	}
 }
 
-func (s *summary) findings(findings []Finding, c Color) {
+func (s *summary) findings(findings []finding.Finding, c Color) {
 	for _, f := range findings {
-		s.block(s.paint(c, f.label()+":"), joinSet(" ", s.paint(Bold, f.Object), s.paint(Dim, "["+f.Rule+"]")))
+		s.block(s.paint(c, label(f)+":"), joinSet(" ", s.paint(Bold, f.Object.String()), s.paint(Dim, "["+f.Rule+"]")))
 		s.text("  at: ", f.Place())
 		s.text("  why:", f.Message)
 		s.text("  via:", strings.Join(f.Trail, " → "))
@@ -164,10 +165,10 @@ func (s *summary) verdict() {
 	r := s.report
 	c := Yellow
 	switch r.Verdict {
-	case Pass:
+	case finding.Pass:
 		c = Bold + ";" + Green
-	case Fail:
+	case finding.Fail:
 		c = Red
 	}
-	s.block(s.paint(c, r.Verdict.word()), joinSet("; ", Line(joinSet(": ", r.subject(), r.counts())), s.paint(Yellow, r.caveats())))
+	s.block(s.paint(c, verdictWord(r.Verdict)), joinSet("; ", Line(joinSet(": ", r.subject(), r.counts())), s.paint(Yellow, r.caveats())))
 }

@@ -95,13 +95,6 @@ func Some(names []string, limit int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }
 
-func place(file string, line int) string {
-	if file == "" || line <= 0 {
-		return file
-	}
-	return fmt.Sprintf("%s:%d", file, line)
-}
-
 // joinSet joins the parts that are not empty.
 func joinSet(separator string, parts ...string) string {
 	var set []string

@@ -1,49 +1,52 @@
 package report
 
-import "slices"
+import "github.com/bringup-dev/bringup/internal/finding"
 
-// Judge sets the verdict from the report's contents. A fault of the repository stands even when
-// something else broke later, and a run in which nothing was proved does not pass.
-func (r *Report) Judge() {
-	if r.Error == "" && !r.failed() {
-		r.Error = r.nothingProved()
+// Outcomes sums up what the verdict needs to know of a report, apart from its findings.
+func (r *Report) Outcomes() finding.Outcomes {
+	outcomes := finding.Outcomes{Trouble: r.Error, Units: len(r.Units)}
+	for _, u := range r.Units {
+		if u.Ready && u.File != "" {
+			outcomes.Ready++
+		}
 	}
-	switch {
-	case r.failed():
-		r.Verdict = Fail
-	case r.Error != "":
-		r.Verdict = Error
-	default:
-		r.Verdict = Pass
-	}
-}
-
-func (r *Report) failed() bool {
-	return HasErrors(r.Findings) ||
-		slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Status == Failed })
-}
-
-func (r *Report) nothingProved() string {
 	for _, s := range r.Scenarios {
-		if s.NoVerdict {
-			return "the scenario “" + s.Name + "” could not finish: " + s.Reason
+		switch {
+		case s.Blocked:
+			outcomes.Blocked++
+		case s.Status == Failed:
+			outcomes.Failed++
+		case s.Status == Passed:
+			outcomes.Passed++
+		default:
+			outcomes.Skipped++
+		}
+		if s.NoVerdict && outcomes.Unfinished == "" {
+			outcomes.Unfinished = "the scenario “" + s.Name + "” could not finish: " + s.Reason
 		}
 	}
-	switch {
-	case len(r.Units) == 0:
-		return "nothing was checked: no unit was found"
-	case slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Blocked }):
-		// Waivers excused the units that held it up, and the others are the evidence.
-		if !slices.ContainsFunc(r.Units, func(u Unit) bool { return u.Ready && u.File != "" }) {
-			return "nothing was checked: no unit of the repository is Ready"
-		}
-	case len(r.Scenarios) > 0 && !slices.ContainsFunc(r.Scenarios, func(s Scenario) bool { return s.Status == Passed }):
-		return "nothing was checked: every scenario was skipped"
-	}
-	return ""
+	return outcomes
 }
 
-// HasErrors reports whether any of the findings fails a run.
-func HasErrors(findings []Finding) bool {
-	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == SeverityError })
+// Conclude writes into the report what finding.Decide makes of it.
+func (r *Report) Conclude(policy finding.Policy) {
+	decision := finding.Decide(r.Findings, policy, r.Outcomes())
+	r.Verdict = decision.Verdict
+	r.Error = decision.Trouble
+	r.Findings = decision.Findings
+	r.Waived = append(r.Waived, decision.Waived...)
+	if !decision.Excused {
+		return
+	}
+	for _, unit := range r.Units {
+		if !unit.Ready && !unit.Suspended {
+			r.NotChecked = append(r.NotChecked, NotChecked{What: unit.ID, Why: "it is not Ready, and the cause is waived or lowered"})
+		}
+	}
+	for i, s := range r.Scenarios {
+		if s.Blocked {
+			r.Scenarios[i].Status = Skipped
+			r.Scenarios[i].Reason += "; the cause is waived or lowered"
+		}
+	}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
@@ -78,7 +78,7 @@ func (d *drill) Recover(ctx context.Context, limit time.Duration) (scenario.Reco
 	outcome, err := d.Settle(ctx, d.record)
 	recovery := scenario.Recovery{Up: outcome.Up}
 	for _, f := range outcome.Findings {
-		if f.Severity == report.SeverityError {
+		if f.Severity == finding.Error {
 			recovery.Causes = append(recovery.Causes, fmt.Sprintf("%s: %s", f.Object, f.Message))
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
@@ -68,7 +69,7 @@ type Input struct {
 	Repository *repo.Repository
 	Suite      *scenario.Suite
 	// Findings are those of check, before waivers.
-	Findings   []report.Finding
+	Findings   []finding.Finding
 	NotChecked []report.NotChecked
 
 	borrowedSettings bool
@@ -123,8 +124,7 @@ func (in *Input) load(ctx context.Context, facts map[string]string) (err error) 
 
 // Broken reports whether check has found an error that no waiver covers.
 func (in *Input) Broken() bool {
-	kept, _ := check.Apply(in.Settings, in.Findings)
-	return report.HasErrors(kept)
+	return in.Settings.Policy().Rejects(in.Findings)
 }
 
 // excludedComponents names what --only left out.

@@ -10,6 +10,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -24,11 +25,10 @@ type Progress interface {
 // Record collects the report of one command, and shows its progress.
 type Record struct {
 	*report.Report
+	// Policy says which findings count.
+	Policy   finding.Policy
 	progress Progress
-	settings config.Settings
 	stages   sync.Mutex
-	// hasCauses is set once a revision has failed to come up, for reasons that are among the findings.
-	hasCauses bool
 }
 
 // NewRecord starts the clock.
@@ -41,7 +41,7 @@ func NewRecord(command, env string, progress Progress) *Record {
 // Describe fills in what is known of a revision before any cluster.
 func (r *Record) Describe(in *Input) {
 	repository := in.Repository
-	r.settings = in.Settings
+	r.Policy = in.Settings.Policy()
 	r.Env, r.Provider, r.Revision = repository.Env, in.Settings.Provider, repository.Revision
 	r.Units, r.Findings, r.NotChecked = repository.Report(), slices.Clone(in.Findings), slices.Concat(in.NotChecked, in.Suite.NotRun())
 	r.InferredOrder = slices.Clone(repository.InferredOrder)
@@ -99,46 +99,14 @@ func (r *Record) Finish(err error) (*report.Report, error) {
 	r.Fail(err)
 	r.endStage()
 	r.Seconds = time.Since(r.StartedAt).Round(time.Millisecond).Seconds()
-	r.waive(r.Report)
-	r.Judge()
+	r.Conclude(r.Policy)
 	if errors.As(err, &config.UsageError{}) {
 		return r.Report, config.Usagef("%s", r.Error)
 	}
 	return r.Report, nil
 }
 
-// Passes reports whether the run would pass if it finished now.
-func (r *Record) Passes() bool {
-	trial := *r.Report
-	trial.Scenarios, trial.NotChecked = slices.Clone(r.Scenarios), slices.Clone(r.NotChecked)
-	r.waive(&trial)
-	trial.Judge()
-	return trial.Verdict == report.Pass
-}
-
-// waive applies the settings to the findings. Where that excuses every cause, what the causes held up was not checked.
-func (r *Record) waive(result *report.Report) {
-	result.Findings, result.Waived = check.Apply(r.settings, result.Findings)
-	if !r.hasCauses || report.HasErrors(result.Findings) || result.Error != "" {
-		return
-	}
-	const why = "it is not Ready, and the cause is waived or lowered"
-	for _, unit := range result.Units {
-		if !unit.Ready && !unit.Suspended {
-			result.NotChecked = append(result.NotChecked, report.NotChecked{What: unit.ID, Why: why})
-		}
-	}
-	for i, s := range result.Scenarios {
-		if s.Blocked {
-			result.Scenarios[i].Status, result.Scenarios[i].Reason = report.Skipped, s.Reason+"; the cause is waived or lowered"
-		}
-	}
-}
-
-// Acquit makes every finding a warning, whatever the settings say of its rule.
-func (r *Record) Acquit() {
-	r.settings.Rules = nil
-	for i := range r.Findings {
-		r.Findings[i].Severity = report.SeverityWarning
-	}
+// Decision gives the verdict that the run would have if it finished now.
+func (r *Record) Decision() finding.Decision {
+	return finding.Decide(r.Findings, r.Policy, r.Outcomes())
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/diagnose"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/redact"
@@ -26,7 +27,7 @@ const (
 // Outcome is where a revision came to rest.
 type Outcome struct {
 	Units    []report.Unit
-	Findings []report.Finding
+	Findings []finding.Finding
 	Evidence []report.Evidence
 	// Up is set when every unit is Ready and every workload healthy.
 	Up bool
@@ -163,7 +164,7 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 
 // explain turns causes into findings. One that is not the repository's fault may be why others were never
 // cured, so beside it only those count that nothing could have cured.
-func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]report.Finding, []report.Evidence, error) {
+func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]finding.Finding, []report.Evidence, error) {
 	causeless := len(rest.Causes) == 0
 	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
 	s.excuseOtherFlux(rest.Causes)
@@ -173,10 +174,10 @@ func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([
 			outages = append(outages, fmt.Errorf("%s: %s\n%s", cause.Object, cause.Message, cause.Fix))
 		}
 	}
-	var findings []report.Finding
+	var findings []finding.Finding
 	for _, cause := range rest.Causes {
 		if len(outages) > 0 && !cause.Final {
-			cause.Severity = report.SeverityWarning
+			cause.Severity = finding.Warning
 		}
 		if !cause.Outside {
 			findings = append(findings, cause.Finding)

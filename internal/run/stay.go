@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // Resend is Switch for a cluster that people have had their hands on. A Kustomization whose source is
@@ -42,7 +42,7 @@ func (s *Session) Glance(ctx context.Context) (Outcome, error) {
 	outcome := Outcome{Units: s.units(view, assessment), Up: assessment.Settled()}
 	for _, cause := range assessment.Causes {
 		// The message has not been checked for secrets.
-		outcome.Findings = append(outcome.Findings, report.Finding{Rule: cause.Rule, Object: cause.Object})
+		outcome.Findings = append(outcome.Findings, finding.Finding{Rule: cause.Rule, Object: cause.Object})
 	}
 	return outcome, nil
 }

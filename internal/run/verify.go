@@ -9,6 +9,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/diagnose"
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -30,7 +31,7 @@ func (s *Session) Judge(ctx context.Context, record *Record, stage string) (Outc
 	if err == nil && outcome.Up && !s.revised {
 		view, _ := s.look(ctx)
 		if lucky := (resting{Assessment: diagnose.Lucky(view), view: view}); len(lucky.Causes) > 0 {
-			var findings []report.Finding
+			var findings []finding.Finding
 			findings, outcome.Evidence, err = s.explain(ctx, record, &lucky)
 			outcome.Findings = append(outcome.Findings, findings...)
 		}
@@ -57,9 +58,9 @@ func (s *Session) Prove(ctx context.Context, record *Record, outcome *Outcome) e
 		return stopped(ctx, err)
 	}
 	proof := order.Prove(facts)
-	outcome.Findings = slices.DeleteFunc(outcome.Findings, func(cause report.Finding) bool {
-		return slices.ContainsFunc(proof.Findings, func(gap report.Finding) bool {
-			return gap.Object == cause.Object && gap.Severity == report.SeverityError && slices.Contains(lostRaces, cause.Rule)
+	outcome.Findings = slices.DeleteFunc(outcome.Findings, func(cause finding.Finding) bool {
+		return slices.ContainsFunc(proof.Findings, func(gap finding.Finding) bool {
+			return gap.Object == cause.Object && gap.Severity == finding.Error && slices.Contains(lostRaces, cause.Rule)
 		})
 	})
 	outcome.Findings = append(outcome.Findings, proof.Findings...)
@@ -75,7 +76,9 @@ func (s *Session) Prove(ctx context.Context, record *Record, outcome *Outcome) e
 func (r *Record) Add(outcome Outcome) {
 	r.Units, r.Evidence = outcome.Units, append(r.Evidence, outcome.Evidence...)
 	r.Findings = slices.Concat(outcome.Findings, r.Findings)
-	r.hasCauses = r.hasCauses || !outcome.Up && report.HasErrors(outcome.Findings)
+	for i, f := range outcome.Findings {
+		r.Findings[i].Blocking = !outcome.Up && f.Severity == finding.Error
+	}
 }
 
 // Verify judges the revision that the cluster has been given, and runs its scenarios.

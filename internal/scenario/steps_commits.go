@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
@@ -88,7 +88,7 @@ func (t *trial) commitWithoutCNI(ctx context.Context, _ arguments) error {
 	}
 	// Flux would refuse such a commit, and the network would never break.
 	for _, f := range t.Drill.Repository().Findings {
-		if f.Severity == report.SeverityError && !report.HasErrors(repository.Findings) {
+		if f.Severity == finding.Error && !finding.HasErrors(repository.Findings) {
 			return fmt.Errorf("without the CNI, the repository does not build (%s: %s); %s", f.Place(), f.Message, instead)
 		}
 	}
