@@ -62,3 +62,40 @@ func TestSince(t *testing.T) {
 		})
 	}
 }
+
+func TestSinceSeesBelowAKustomizationThatAChartRenders(t *testing.T) {
+	release := func(chart, source, values string) string {
+		return rt.Object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "flux-system/tenants",
+			"spec: {interval: 1m, chart: {spec: {chart: "+chart+", sourceRef: {"+source+"}}}, values: {"+values+"}}")
+	}
+	local := func(template string) string {
+		return release("./chart", "kind: GitRepository, name: flux-system", "") +
+			rt.File("chart/Chart.yaml", "{apiVersion: v2, name: tenants, version: 1.0.0}\n") + rt.File("chart/templates/a.yaml", template)
+	}
+	remote := func(chart, values string) string {
+		return release(chart, "kind: HelmRepository, name: charts", values) +
+			rt.Object("source.toolkit.fluxcd.io/v1", "HelmRepository", "flux-system/charts", "spec: {interval: 1m, url: 'https://charts.example'}")
+	}
+	for name, c := range map[string]struct {
+		files string
+		kept  bool
+	}{
+		"a local chart with a unit": {local(rt.Kustomization("shop", "")), true},
+		"a local chart without":     {local(rt.ConfigMap("default/a", "")), false},
+		"values that name a folder": {remote("tenants", "tenants: [{path: shop}]"), true},
+		"values that hold a unit":   {remote("raw", "resources: [{apiVersion: kustomize.toolkit.fluxcd.io/v1}]"), true},
+		"the community's chart":     {remote("flux2-sync", ""), true},
+		"ordinary values":           {remote("web", "name: shop, ingress: {path: /}, metrics: {path: /metrics}, image: shop/web"), false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := rt.New(t, rt.File("clusters/production/a.yaml", c.files)+rt.File("shop/a.yaml", rt.ConfigMap("default/b", "")))
+			rt.Commit(t, dir)
+			rt.Write(t, dir, rt.File("shop/a.yaml", rt.ConfigMap("default/b", "k: v")))
+			var log strings.Builder
+			m, err := Of(t.Context(), dir, "main", &log)
+			if err != nil || (len(m.Include) == 1) != c.kept || c.kept != strings.Contains(log.String(), "reads is not known") {
+				t.Errorf("got %v, %v; want kept to be %t\n%s", m.Include, err, c.kept, &log)
+			}
+		})
+	}
+}

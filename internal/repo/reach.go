@@ -7,11 +7,13 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo/build"
 )
 
 // Reaches reports whether the change between two revisions of an environment can change its test, and why.
@@ -40,9 +42,8 @@ func Reaches(before, after *Repository) (bool, string) {
 			return true, id.String() + " changed"
 		}
 	}
-	// A unit that is not known offline may read any file.
-	if opaque := after.Opaque(); len(opaque) > 0 && !slices.EqualFunc(before.Trees, after.Trees, sameContent) {
-		return true, "what " + opaque[0].ID.String() + " reads is not known"
+	if reader := after.unknownReader(); reader != "" && !slices.EqualFunc(before.Trees, after.Trees, sameContent) {
+		return true, "what " + reader + " reads is not known"
 	}
 	for _, source := range after.settings.Sources {
 		if !filepath.IsLocal(source.Path) {
@@ -50,6 +51,65 @@ func Reaches(before, after *Repository) (bool, string) {
 		}
 	}
 	return false, ""
+}
+
+// unknownReader names something that may read any file, or returns "": a unit that is not known offline,
+// or a chart that may render units.
+func (r *Repository) unknownReader() string {
+	if opaque := r.Opaque(); len(opaque) > 0 {
+		return opaque[0].ID.String()
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.inputs)) {
+		if r.inLocalChart(name) && mentionsUnits.Match(r.inputs[name].Data) {
+			return "the unit in " + name
+		}
+	}
+	for _, u := range r.Units {
+		if !u.ID.Is(object.HelmRelease) || u.Suspended || u.Object == r.Bootstrap.InstanceRelease {
+			continue
+		}
+		if mentionsUnits.MatchString(r.chartOf(u.Object)) || r.configuresUnits("", r.Values(u.Object)) {
+			return "the chart of " + u.ID.String()
+		}
+	}
+	return ""
+}
+
+var (
+	// mentionsUnits matches the API version of a unit, and the community's chart that makes one.
+	mentionsUnits = regexp.MustCompile(`(?:(?:kustomize|helm)\.toolkit\.fluxcd|fluxcd\.controlplane)\.io/v\d|flux2-sync`)
+	unitKey       = regexp.MustCompile(`(?i)kustomization|helmrelease|gitrepository|^sourceRef$`)
+	folderKey     = regexp.MustCompile(`(?i)path|dir|folder`)
+)
+
+func (r *Repository) inLocalChart(name string) bool {
+	for dir := path.Dir(name); ; dir = path.Dir(dir) {
+		if _, found := r.inputs[path.Join(dir, "Chart.yaml")]; found {
+			return true
+		}
+		if dir == path.Dir(dir) {
+			return false
+		}
+	}
+}
+
+// configuresUnits reports whether a chart's value speaks of Flux's units, or names a folder of the repository.
+func (r *Repository) configuresUnits(key string, value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, item := range value {
+			if unitKey.MatchString(key) || r.configuresUnits(key, item) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return r.configuresUnits(key, item) })
+	case string:
+		isPath := value != "" && value != "/" && (folderKey.MatchString(key) || strings.Contains(value, "/"))
+		return mentionsUnits.MatchString(value) ||
+			isPath && slices.ContainsFunc(r.Trees, func(tree *Tree) bool { return tree.Snapshot.IsDir(build.Clean(value)) })
+	}
+	return false
 }
 
 // steersTests is true of the files that a test may depend on through its command line or provider.
