@@ -25,7 +25,7 @@ const operatorName = "flux-operator"
 // shapeForChart gives the operator's manifests the names and selector of its chart, so that the repository's
 // release takes them over. A Deployment's selector cannot be changed, and under another name two operators would run.
 func shapeForChart(objects []*unstructured.Unstructured, release *repo.Object, values map[string]any) {
-	instance := object.ReleaseName(release.Unstructured)
+	instance := release.Spec().ReleaseName()
 	name := cmp.Or(object.String(values, "nameOverride"), operatorName)
 	fullName := instance
 	if !strings.Contains(instance, name) {
@@ -75,8 +75,8 @@ func (p *Plan) leaveTo(unit *repo.Object) {
 func markAsReleased(u *unstructured.Unstructured, release *repo.Object) {
 	u.SetLabels(config.Overlaid(u.GetLabels(), map[string]string{"app.kubernetes.io/managed-by": "Helm"}))
 	u.SetAnnotations(config.Overlaid(u.GetAnnotations(), map[string]string{
-		"meta.helm.sh/release-name":      object.ReleaseName(release.Unstructured),
-		"meta.helm.sh/release-namespace": object.ReleaseNamespace(release.Unstructured),
+		"meta.helm.sh/release-name":      release.Spec().ReleaseName(),
+		"meta.helm.sh/release-namespace": release.Spec().TargetNamespace(),
 	}))
 }
 

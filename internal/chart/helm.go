@@ -74,10 +74,9 @@ func NewRelease(ctx context.Context, r *repo.Repository, c *repo.Chart, fetched 
 		name: cmp.Or(c.Name, chart.Name()), namespace: namespace, storage: namespace, timeout: usualTimeout,
 	}
 	if c.HelmRelease != nil {
-		u := c.HelmRelease.Unstructured
-		release.name, release.namespace, release.storage = object.ReleaseName(u), object.ReleaseNamespace(u), object.StorageNamespace(u)
-		own, _ := time.ParseDuration(cmp.Or(object.String(u.Object, "spec", "install", "timeout"), object.String(u.Object, "spec", "timeout")))
-		release.timeout, release.managed = max(own, usualTimeout), true
+		spec := c.HelmRelease.Spec()
+		release.name, release.namespace, release.storage = spec.ReleaseName(), spec.TargetNamespace(), spec.StorageNamespace()
+		release.timeout, release.managed = max(spec.Timeout("install"), usualTimeout), true
 	}
 	return release, nil
 }

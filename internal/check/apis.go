@@ -29,7 +29,7 @@ func (c *checker) apis() {
 			c.customAPI(o, crd)
 		case isFlux:
 			c.fluxAPI(o, api)
-		case repo.IsBuiltIn(kind.Group) && shape.RemovedIn(kind) > 0:
+		case object.IsBuiltIn(kind.Group) && shape.RemovedIn(kind) > 0:
 			c.retiringAPI(o, shape.RemovedIn(kind))
 		case shape.Type(kind) == nil && len(shape.Kinds(kind.Group)) > 0:
 			c.unknownAPI(o, kind)
@@ -68,7 +68,7 @@ func (c *checker) retiringAPI(o *repo.Object, removed int) {
 
 func (c *checker) unknownAPI(o *repo.Object, kind schema.GroupVersionKind) {
 	server, fix := "Kubernetes "+c.kubernetes(), "Correct the kind."+spelling.Hint(kind.Kind, shape.Kinds(kind.Group))
-	if repo.IsFlux(kind.Group) {
+	if object.IsFlux(kind.Group) {
 		server = "Flux " + c.Flux.Release.String()
 	}
 	if homes := shape.Homes(kind.Kind); len(homes) > 0 {
@@ -90,7 +90,7 @@ func (c *checker) kubernetes() string {
 
 // otherRelease says why the Go types may not describe the cluster's version of an API group, or returns "".
 func (c *checker) otherRelease(group string) string {
-	if !repo.IsFlux(group) {
+	if !object.IsFlux(group) {
 		if minor(c.kubernetes()) > minor(pins.KindKubernetes) {
 			return fmt.Sprintf("going by Kubernetes %s; %s may differ", pins.KindKubernetes, c.kubernetes())
 		}

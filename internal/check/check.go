@@ -6,6 +6,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -20,9 +21,9 @@ type checker struct {
 
 	// active lists the units that are not suspended.
 	active []*repo.Unit
-	// copies holds each object as each of its owners applies it, and given those that exist without Flux.
+	graph  *graph.Graph
+	// copies holds each object as each of its owners applies it.
 	copies map[object.ID][]owned
-	given  map[object.ID]bool
 	// fluxObjects lists what a reference to a unit or a source could mean.
 	fluxObjects []object.ID
 }
@@ -44,16 +45,13 @@ var rules = []func(*checker){
 
 func newChecker(r *repo.Repository, settings config.Settings) *checker {
 	c := &checker{Repository: r, settings: settings, findings: slices.Clone(r.Findings), notChecked: slices.Clone(r.NotChecked),
-		copies: map[object.ID][]owned{}, given: map[object.ID]bool{}}
-	for _, o := range slices.Concat(r.Bootstrap.Before, r.Bootstrap.Sync, r.Supplied) {
-		c.given[o.ID] = true
-	}
+		copies: map[object.ID][]owned{}, graph: graph.New(r.Facts())}
 	for _, u := range r.Units {
 		if !u.Suspended {
 			c.active = append(c.active, u)
 		}
 		for _, o := range u.Objects {
-			if c.copies[o.ID] == nil && repo.IsFlux(o.ID.Group) {
+			if c.copies[o.ID] == nil && object.IsFlux(o.ID.Group) {
 				c.fluxObjects = append(c.fluxObjects, o.ID)
 			}
 			if !slices.ContainsFunc(c.copies[o.ID], func(other owned) bool { return other.unit == u }) {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -56,9 +56,7 @@ func isBelow(u, ancestor *repo.Unit) bool {
 
 // safelyShared says why the owners of an object cannot harm each other, or returns "".
 func safelyShared(copies []owned) string {
-	writers := slices.DeleteFunc(slices.Clone(copies), func(o owned) bool {
-		return slices.Contains([]string{"ifnotpresent", "ignore", "merge"}, policy(o.Object, "ssa")) || policy(o.Object, "reconcile") == "disabled"
-	})
+	writers := slices.DeleteFunc(slices.Clone(copies), func(o owned) bool { return !flux.Overwrites(o.Unstructured) })
 	if len(writers) < 2 {
 		return "its annotations keep them from overwriting each other"
 	}
@@ -77,13 +75,4 @@ func equalCopies(a, b owned) bool {
 		return copied.Object
 	}
 	return reflect.DeepEqual(written(a), written(b))
-}
-
-// policy reads one of the labels or annotations by which an object steers Flux.
-func policy(o *repo.Object, name string) string {
-	value := ""
-	for _, group := range []string{object.KustomizeGroup, object.OperatorGroup} {
-		value = cmp.Or(value, object.String(o.Object, "metadata", "annotations", group+"/"+name), object.String(o.Object, "metadata", "labels", group+"/"+name))
-	}
-	return strings.ToLower(value)
 }

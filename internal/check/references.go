@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -18,10 +17,10 @@ import (
 // dependencies finds the entries of dependsOn that will never be met.
 func (c *checker) dependencies() {
 	for _, u := range c.active {
-		for i, id := range u.DependsOn {
-			field := []string{"spec", "dependsOn", strconv.Itoa(i)}
+		for _, dependency := range u.Spec().DependsOn() {
+			id, field := dependency.ID, dependency.Field
 			switch other := c.Unit(id); {
-			case other != nil && other.Suspended && needsReady(u, i):
+			case other != nil && other.Suspended && dependency.WaitsForReady(other.Unstructured, c.Flux.Behaviour):
 				c.add(u.Finding(rule.SuspendedNeed, fmt.Sprintf("it waits for %s, which is suspended and so never becomes Ready on a new cluster", id),
 					"Resume that unit, suspend this one too, or drop the dependency.", field...))
 			// A ResourceSet may wait for any kind, which a chart or a controller may bring.
@@ -32,26 +31,16 @@ func (c *checker) dependencies() {
 	}
 }
 
-// needsReady reports whether an entry of dependsOn asks for more than that the object exists.
-func needsReady(u *repo.Unit, index int) bool {
-	refs := object.Maps(u.Object.Object, "spec", "dependsOn")
-	if index >= len(refs) {
-		return true
-	}
-	// An expression replaces the Ready check, and may hold before the unit has run.
-	return refs[index]["readyExpr"] == nil && (!u.ID.Is(object.ResourceSet) || object.Bool(refs[index], "ready"))
-}
-
 // sources finds the references to a source that nothing creates.
 func (c *checker) sources() {
 	for o, owner := range c.applied {
-		if object.Bool(o.Object, "spec", "suspend") {
+		if o.Spec().Suspended() {
 			continue
 		}
 		if u := c.Unit(o.ID); u != nil {
 			owner = u
 		}
-		for _, ref := range repo.SourceReferences(o) {
+		for _, ref := range o.Spec().Sources() {
 			c.missing(o, owner, ref.ID, rule.MissingSource, "it reads from", ref.Field)
 		}
 	}
@@ -104,7 +93,7 @@ func (c *checker) possibleMaker(waiting *repo.Unit, id object.ID) string {
 		return "a controller"
 	}
 	for _, u := range c.active {
-		if !u.Known && u != waiting && !c.InstallsFlux(u) && couldApply(u, id) && !c.comesAfter(u, waiting, map[*repo.Unit]bool{}) {
+		if !u.Known && u != waiting && !c.InstallsFlux(u) && couldApply(u, id) && !c.comesAfter(u, waiting) {
 			return u.ID.String()
 		}
 	}
@@ -123,10 +112,10 @@ func couldApply(u *repo.Unit, id object.ID) bool {
 		return bytes.Contains(text, []byte(word))
 	}
 	switch {
-	case spec["kubeConfig"] != nil:
+	case u.Spec().Remote():
 		return false
 	case u.ID.Is(object.Kustomization):
-		target := object.String(spec, "targetNamespace")
+		target := u.Spec().TargetNamespace()
 		return target == "" || target == id.Namespace || repo.Unresolved(target)
 	case u.ID.Is(object.ResourceSet):
 		return mentions(spec, id.Kind)
@@ -137,10 +126,6 @@ func couldApply(u *repo.Unit, id object.ID) bool {
 		(mentions(spec["values"], id.Kind) || strings.Contains(chart, "flux"))
 }
 
-func (c *checker) comesAfter(u, other *repo.Unit, seen map[*repo.Unit]bool) bool {
-	if u == nil || seen[u] {
-		return false
-	}
-	seen[u] = true
-	return u == other || slices.ContainsFunc(u.DependsOn, func(id object.ID) bool { return c.comesAfter(c.Unit(id), other, seen) })
+func (c *checker) comesAfter(u, other *repo.Unit) bool {
+	return other != nil && c.graph.Precedes(graph.Healthy(other.ID), graph.Begins(u.ID))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -69,12 +70,12 @@ func (c *checker) violations(o *repo.Object, all []shape.Violation, doubt string
 
 // mayBePartial is true of an object that may only add fields to one that the cluster already has.
 func mayBePartial(o *repo.Object) bool {
-	return policy(o, "ssa") == "merge" || policy(o, "prune") == "disabled" || o.ID.Namespace == "kube-system"
+	return flux.Policy(o.Unstructured, "ssa") == "merge" || flux.Policy(o.Unstructured, "prune") == "disabled" || o.ID.Namespace == "kube-system"
 }
 
 func (c *checker) name(o *repo.Object, unsure shape.Unsure) {
 	// Some built-in groups, such as RBAC, allow more.
-	strict := !repo.IsBuiltIn(o.ID.Group) || slices.Contains([]string{"", "apps", "batch"}, o.ID.Group)
+	strict := !object.IsBuiltIn(o.ID.Group) || slices.Contains([]string{"", "apps", "batch"}, o.ID.Group)
 	if strict && !unsure(o.ID.Name) && len(validation.IsDNS1123Subdomain(o.ID.Name)) > 0 {
 		c.add(o.Finding(rule.Schema, "metadata.name is not a valid name",
 			"Use at most 253 lower-case letters, digits, dashes and dots.", "metadata", "name"))

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
@@ -106,7 +105,7 @@ func (c *checker) absent(name object.ID, units []*repo.Unit) {
 	}
 	c.warn(u.Finding(rule.MissingVariables, message,
 		fmt.Sprintf("If it comes from outside the repository, list it under standIns.%s in %s; bringup init writes the entry.", key, config.FileName),
-		"spec", "postBuild", "substituteFrom", strconv.Itoa(from.Index)))
+		from.Field...))
 }
 
 var plainVariable = regexp.MustCompile(`(?:^|[^$])\$\{([_a-zA-Z][_a-zA-Z0-9]*)[}:]`)
@@ -124,7 +123,7 @@ func (c *checker) unsubstituted() {
 	for o, u := range c.applied {
 		// A unit may hand the text on to one that does substitute.
 		if u == nil || u.PostBuild != nil || !u.ID.Is(object.Kustomization) || o.ID.Is(object.Kustomization, object.ResourceSet, object.CRD) ||
-			policy(o, "substitute") == "disabled" {
+			flux.Policy(o.Unstructured, "substitute") == "disabled" {
 			continue
 		}
 		meant := object.Map(u.Object.Object, "spec", "postBuild") != nil

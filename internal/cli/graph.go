@@ -8,7 +8,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -42,7 +41,7 @@ names the unit on standard error, and exits 1.`,
 		if err != nil {
 			return err
 		}
-		g := graph.Graph{Env: r.Env, Revision: r.Revision, Units: r.Report(), InferredOrder: r.InferredOrder, NotChecked: r.NotChecked}
+		g := report.Graph{Env: r.Env, Revision: r.Revision, Units: r.Report(), InferredOrder: r.InferredOrder, NotChecked: r.NotChecked}
 		if err := g.Write(cmd.OutOrStdout(), output.chosen); err != nil {
 			return err
 		}

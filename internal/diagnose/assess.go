@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
@@ -179,21 +180,5 @@ func (a *assessor) cycleThrough(start object.ID) []object.ID {
 	if len(a.Working) > 0 {
 		return nil
 	}
-	visited := map[object.ID]bool{}
-	var walk func(path []object.ID) []object.ID
-	walk = func(path []object.ID) []object.ID {
-		for _, next := range a.waits[path[len(path)-1]] {
-			if next == start {
-				return path
-			}
-			if !visited[next] {
-				visited[next] = true
-				if cycle := walk(append(path, next)); cycle != nil {
-					return cycle
-				}
-			}
-		}
-		return nil
-	}
-	return walk([]object.ID{start})
+	return graph.CycleThrough(start, func(id object.ID) []object.ID { return a.waits[id] })
 }

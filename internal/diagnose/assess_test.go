@@ -28,8 +28,8 @@ func parse(t *testing.T, format string, args ...any) *unstructured.Unstructured 
 	return u
 }
 
-// flux makes one of Flux's objects with a Ready condition, in YAML's flow style.
-func flux(t *testing.T, apiVersion, kind, name, spec, ready, status string) *unstructured.Unstructured {
+// fluxObject makes one of Flux's objects with a Ready condition, in YAML's flow style.
+func fluxObject(t *testing.T, apiVersion, kind, name, spec, ready, status string) *unstructured.Unstructured {
 	t.Helper()
 	return parse(t, `{apiVersion: %s/v1, kind: %s, metadata: {name: %s, namespace: ns, generation: 1}, spec: {%s},
   status: {observedGeneration: 1, conditions: [{type: Ready, observedGeneration: 1, %s}], %s}}`, apiVersion, kind, name, spec, ready, status)
@@ -37,7 +37,7 @@ func flux(t *testing.T, apiVersion, kind, name, spec, ready, status string) *uns
 
 func kustomization(t *testing.T, name, spec, ready, status string) *unstructured.Unstructured {
 	t.Helper()
-	return flux(t, object.KustomizeGroup, "Kustomization", name, spec, ready, status)
+	return fluxObject(t, object.KustomizeGroup, "Kustomization", name, spec, ready, status)
 }
 
 func view(objects ...*unstructured.Unstructured) *View {
@@ -102,8 +102,8 @@ func TestAChartThatCannotBeFetched(t *testing.T) {
 		"DENIED: requested access to the resource is denied":                  rule.SourceFailed + "?",
 	} {
 		a := Assess(view(
-			flux(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),
-			flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+			fluxObject(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),
+			fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 		))
 		if got := summary(a); got != want || a.Causes[0].Object.String() != "HelmRelease/ns/app" {
 			t.Errorf("%s: got %q, want %q: %+v", message, got, want, a.Causes)
@@ -114,8 +114,8 @@ func TestAChartThatCannotBeFetched(t *testing.T) {
 func TestAMissingTagIsAwaitedOnlyWhereAContainerCouldPushIt(t *testing.T) {
 	for containers, want := range map[bool]time.Duration{true: 2 * time.Second, false: 0} {
 		v := view(
-			flux(t, object.SourceGroup, "OCIRepository", "app", "", `status: "False", message: "MANIFEST_UNKNOWN: manifest unknown"`, ""),
-			flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+			fluxObject(t, object.SourceGroup, "OCIRepository", "app", "", `status: "False", message: "MANIFEST_UNKNOWN: manifest unknown"`, ""),
+			fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 		)
 		v.Containers = containers
 		if causes := Assess(v).Causes; len(causes) != 1 || causes[0].Patience != want {
@@ -149,7 +149,7 @@ func TestAResourceSetIsWokenOnceItsUnitsAreReady(t *testing.T) {
 	for condition, want := range map[string]bool{`status: "True"`: true, `status: "Unknown", message: applying`: false} {
 		child := kustomization(t, "child", "", condition, "")
 		child.SetLabels(map[string]string{"resourceset." + object.OperatorGroup + "/name": "set", "resourceset." + object.OperatorGroup + "/namespace": "ns"})
-		a := Assess(view(flux(t, object.OperatorGroup, "ResourceSet", "set", "wait: true", `status: "Unknown", message: in progress`, ""), child))
+		a := Assess(view(fluxObject(t, object.OperatorGroup, "ResourceSet", "set", "wait: true", `status: "Unknown", message: in progress`, ""), child))
 		if woken := slices.ContainsFunc(a.Nudges, func(n Nudge) bool { return n.Object.Name == "set" && n.Once }); woken != want {
 			t.Errorf("with %s, woken is %t", condition, woken)
 		}

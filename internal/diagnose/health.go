@@ -29,7 +29,7 @@ func (a *assessor) superseded(unit *timeline.Unit) bool {
 	if !unit.ID.Is(object.HelmRelease) || !strings.HasPrefix(ready.Message, "Running '") {
 		return false
 	}
-	source, _ := object.SourceOf(unit.Object)
+	source, _ := unit.Spec().Artifact()
 	newChart := source.Is(object.HelmChart) && a.Sources[source] != nil && !timeline.Attempted(unit.Object, a.Sources[source])
 	return newChart || ready.ObservedGeneration < unit.Object.GetGeneration()
 }

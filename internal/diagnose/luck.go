@@ -5,9 +5,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
@@ -20,27 +22,29 @@ func Lucky(view *View) Assessment {
 	if cause, found := view.workerDeadlock(); found {
 		a.Causes = append(a.Causes, cause)
 	}
+	g := view.graph()
 	for _, unit := range view.Sorted() {
-		first := view.firstDependent(unit)
-		if first == nil || !waitsForWorkloads(unit) {
-			continue
-		}
 		for _, workload := range view.awaited(unit) {
-			if cause, found := view.crashedPastDependent(unit, first, workload); found {
-				a.Causes, a.Blocked[first.ID] = append(a.Causes, cause), []object.ID{unit.ID}
+			if cause, first := view.crashedPastDependent(g, unit, workload); first != nil {
+				a.Causes = append(a.Causes, cause)
+				a.Blocked[first.ID] = []object.ID{unit.ID}
 			}
 		}
 	}
 	return a
 }
 
-func waitsForWorkloads(unit *timeline.Unit) bool {
-	return unit.ID.Is(object.Kustomization) || unit.ID.Is(object.HelmRelease) && !object.Bool(unit.Object.Object, "spec", "install", "disableWait")
-}
-
-func (v *View) crashedPastDependent(unit, first *timeline.Unit, workload object.ID) (cause Cause, found bool) {
-	if workload.Is(object.Job) {
-		return cause, false
+// crashedPastDependent finds a container that still crashed once a unit that waits for it had started, and returns that unit.
+func (v *View) crashedPastDependent(g *graph.Graph, unit *timeline.Unit, workload object.ID) (cause Cause, first *timeline.Unit) {
+	crashed := slices.ContainsFunc(v.Pods[workload], func(pod *corev1.Pod) bool {
+		return slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.LastTerminationState.Terminated != nil })
+	})
+	if !crashed || workload.Is(object.Job) {
+		return cause, nil
+	}
+	later := v.downstream(g, workload)
+	if first = v.firstStarted(later, unit.ReadyAt.At); first == nil {
+		return cause, nil
 	}
 	for _, pod := range v.Pods[workload] {
 		for _, status := range pod.Status.ContainerStatuses {
@@ -54,43 +58,36 @@ func (v *View) crashedPastDependent(unit, first *timeline.Unit, workload object.
 				"Flux took it for healthy between two crashes; another time the two wait for each other", status.Name, podID(pod), first.ID)
 			cause.Fix = "Supply what its log asks for in a unit that this one depends on."
 			// A few crashes, or a cure that may have come from elsewhere, count only if the log asks for what the dependents brought.
-			later := v.downstream(unit)
 			if status.RestartCount < loopRestarts || v.otherCure(pod, first, later) {
 				if cause.ifLogSays = v.supplies(later, first, workload); cause.ifLogSays == nil {
 					continue
 				}
 			}
-			return cause, true
+			return cause, first
 		}
 	}
-	return cause, false
+	return cause, nil
 }
 
-// firstDependent is the earliest unit that waited for this one, or for one above it, and started once it was Ready.
-func (v *View) firstDependent(unit *timeline.Unit) (first *timeline.Unit) {
-	line := v.lineage(unit.ID)
-	for _, other := range v.Sorted() {
-		waited := slices.ContainsFunc(other.DependsOn, func(id object.ID) bool { return slices.Contains(line, id) })
-		if waited && other.StartedAt.At.After(unit.ReadyAt.At) && (first == nil || other.StartedAt.At.Before(first.StartedAt.At)) {
-			first = other
-		}
-	}
-	return first
-}
-
-// downstream has the units that could not start until this one was Ready.
-func (v *View) downstream(unit *timeline.Unit) map[object.ID]bool {
-	line, later := v.lineage(unit.ID), map[object.ID]bool{}
-	for size := -1; size < len(later); {
-		size = len(later)
-		for id, other := range v.Units {
-			parent, _ := v.parent(id)
-			if later[parent] || slices.ContainsFunc(other.DependsOn, func(need object.ID) bool { return later[need] || slices.Contains(line, need) }) {
-				later[id] = true
-			}
+// downstream has the units that could not start until a workload was healthy.
+func (v *View) downstream(g *graph.Graph, workload object.ID) map[object.ID]bool {
+	later := map[object.ID]bool{}
+	for id := range v.Units {
+		if g.Precedes(graph.Healthy(workload), graph.Begins(id)) {
+			later[id] = true
 		}
 	}
 	return later
+}
+
+// firstStarted is the unit of a set that was the first to start after a time.
+func (v *View) firstStarted(units map[object.ID]bool, after time.Time) (first *timeline.Unit) {
+	for _, unit := range v.Sorted() {
+		if units[unit.ID] && unit.StartedAt.At.After(after) && (first == nil || unit.StartedAt.At.Before(first.StartedAt.At)) {
+			first = unit
+		}
+	}
+	return first
 }
 
 // otherCure is true if a pod that did not wait for this one was still starting when the dependents did.

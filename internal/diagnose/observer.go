@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fluxcd/pkg/apis/kustomize"
-	"github.com/fluxcd/pkg/runtime/cel"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -39,7 +37,7 @@ type Observer struct {
 // Observe follows a cluster until the context ends.
 func Observe(ctx context.Context, client *kube.Client) *Observer {
 	o := &Observer{client: client, caches: map[schema.GroupVersionResource]*kube.Cache{}}
-	o.polled = polled{kinds: map[schema.GroupKind]listing{}, evaluators: map[kustomize.HealthCheckExpressions]*cel.StatusEvaluator{}}
+	o.polled = polled{kinds: map[schema.GroupKind]listing{}}
 	for _, resource := range followed {
 		o.caches[resource] = client.Follow(ctx, kube.Follower{Resource: resource})
 	}

@@ -78,8 +78,8 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 		{"bringup cannot fetch from charts.example: something new", excused, "later"},
 	} {
 		a := Assess(view(
-			flux(t, object.SourceGroup, "OCIRepository", "app", "url: oci://charts.example/ratelimit", fmt.Sprintf(`status: "False", message: %q`, c.message), ""),
-			flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+			fluxObject(t, object.SourceGroup, "OCIRepository", "app", "url: oci://charts.example/ratelimit", fmt.Sprintf(`status: "False", message: %q`, c.message), ""),
+			fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 		))
 		wantCause(t, c.message, a, c.want, c.fix)
 	}
@@ -133,8 +133,8 @@ func TestAnImageForAnotherProcessorIsToldFromItsLog(t *testing.T) {
 
 func TestATimeoutWhileAChartIsFetchedGivesNoVerdict(t *testing.T) {
 	v := view(
-		flux(t, object.SourceGroup, "OCIRepository", "app", "", `status: "Unknown", message: building artifact`, ""),
-		flux(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
+		fluxObject(t, object.SourceGroup, "OCIRepository", "app", "", `status: "Unknown", message: building artifact`, ""),
+		fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 	)
 	release := v.Sorted()[0].ID
 	if overdue := v.Overdue(rule.Timeout, release, Assess(v).Working[release]); !overdue.Outside {

@@ -86,7 +86,7 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 		"there is no such image": {event("Failed", failedPull+` "big:1": docker.io/library/big:1: not found`, "55:06"), false},
 	} {
 		const stalled = `status: "False", message: "Helm install failed: timeout waiting for: [Deployment/ns/app status: 'InProgress']"}, {type: Stalled, status: "True"`
-		v := view(flux(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
+		v := view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
 		v.Pulls = readPulls([]*unstructured.Unstructured{pulling, c.end})
 		wantCause(t, name, Assess(v), rule.ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
 
@@ -137,7 +137,7 @@ func TestAReleaseIsNotHurriedThroughItsRetries(t *testing.T) {
 		"install: {remediation: {retries: -1}}":       true,
 		"install: {strategy: {name: RetryOnFailure}}": true,
 	} {
-		a := Assess(view(flux(t, object.HelmGroup, "HelmRelease", "app", spec, `status: "False", message: refused`, "lastAttemptedReleaseAction: install, installFailures: 1")))
+		a := Assess(view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", spec, `status: "False", message: refused`, "lastAttemptedReleaseAction: install, installFailures: 1")))
 		if asked := len(a.Nudges) > 0; asked != want {
 			t.Errorf("with %s, asked is %t", spec, asked)
 		}

@@ -9,14 +9,12 @@ import (
 	"time"
 
 	kstatus "github.com/fluxcd/cli-utils/pkg/kstatus/status"
-	"github.com/fluxcd/pkg/apis/kustomize"
-	"github.com/fluxcd/pkg/runtime/cel"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -25,7 +23,6 @@ const pollEvery = 300 * time.Millisecond
 // polled holds the objects of the kinds that are too many to watch, and are read only while a unit waits for one.
 type polled struct {
 	kinds      map[schema.GroupKind]listing
-	evaluators map[kustomize.HealthCheckExpressions]*cel.StatusEvaluator
 	discovered time.Time
 }
 
@@ -36,13 +33,13 @@ type listing struct {
 
 // polls reports whether an awaited object has to be read. Most built-in kinds are healthy once they are applied.
 func (v *View) polls(unit *timeline.Unit, id object.ID) bool {
-	if _, custom := expressions(unit, id); custom {
+	if custom, _ := unit.Spec().HealthEvaluator(id); custom != nil {
 		return true
 	}
 	if isWorkload(id) || isSource(id) {
 		return v.Objects[id] == nil && v.Sources[id] == nil
 	}
-	return !repo.IsBuiltIn(id.Group) && !id.Is(object.CRD) || id.Is(object.VolumeClaim) || id.Kind == "APIService" || !slices.Contains(unit.Inventory, id)
+	return !object.IsBuiltIn(id.Group) && !id.Is(object.CRD) || id.Is(object.VolumeClaim) || id.Kind == "APIService" || !slices.Contains(unit.Inventory, id)
 }
 
 func (o *Observer) poll(ctx context.Context, view *View) {
@@ -54,7 +51,7 @@ func (o *Observer) poll(ctx context.Context, view *View) {
 		case unit.Phase == timeline.CheckingHealth || unit.Failure.TimedOut():
 			ids = view.awaited(unit)
 		case unit.Phase == timeline.AwaitingDependency:
-			for _, dependency := range object.Dependencies(unit.Object) {
+			for _, dependency := range unit.Spec().DependsOn() {
 				ids = append(ids, dependency.ID)
 			}
 		case unit.Failure != nil:
@@ -65,7 +62,7 @@ func (o *Observer) poll(ctx context.Context, view *View) {
 				continue
 			}
 			if u, read := o.get(ctx, id); u != nil {
-				view.Objects[id], view.Health[Awaited{unit.ID, id}] = u, o.judge(ctx, unit, u)
+				view.Objects[id], view.Health[Awaited{unit.ID, id}] = u, healthOf(ctx, unit, u)
 			} else if read {
 				view.Health[Awaited{unit.ID, id}] = Health{Message: notFound}
 			}
@@ -114,44 +111,28 @@ func (o *Observer) get(ctx context.Context, id object.ID) (u *unstructured.Unstr
 	return cmp.Or(objects[id], objects[object.New(kind, "", id.Name)]), true
 }
 
-func (o *Observer) judge(ctx context.Context, unit *timeline.Unit, u *unstructured.Unstructured) Health {
-	for _, dependency := range object.Dependencies(unit.Object) {
-		if dependency.ID == object.Of(u) && !dependency.Ready {
+func healthOf(ctx context.Context, unit *timeline.Unit, u *unstructured.Unstructured) Health {
+	for _, dependency := range unit.Spec().DependsOn() {
+		if dependency.ID == object.Of(u) && !dependency.WaitsForReady(u, flux.Behaviour{}) {
 			return Health{Healthy: true}
 		}
 	}
-	result, err := o.compute(ctx, unit, u)
+	result, err := compute(ctx, unit, u)
 	if err != nil {
 		return Health{Message: describe(u, err.Error())}
 	}
 	return Health{Healthy: result.Status == kstatus.CurrentStatus, Failed: result.Status == kstatus.FailedStatus, Message: describe(u, result.Message)}
 }
 
-func (o *Observer) compute(ctx context.Context, unit *timeline.Unit, u *unstructured.Unstructured) (*kstatus.Result, error) {
-	custom, has := expressions(unit, object.Of(u))
-	if !has {
+func compute(ctx context.Context, unit *timeline.Unit, u *unstructured.Unstructured) (*kstatus.Result, error) {
+	evaluator, err := unit.Spec().HealthEvaluator(object.Of(u))
+	switch {
+	case err != nil:
+		return nil, err
+	case evaluator == nil:
 		return kstatus.Compute(u)
 	}
-	if o.polled.evaluators[custom] == nil {
-		evaluator, err := cel.NewStatusEvaluator(&custom)
-		if err != nil {
-			return nil, err
-		}
-		o.polled.evaluators[custom] = evaluator
-	}
-	return o.polled.evaluators[custom].Evaluate(ctx, u)
-}
-
-// expressions returns the unit's own definition of health for an object's kind.
-func expressions(unit *timeline.Unit, id object.ID) (kustomize.HealthCheckExpressions, bool) {
-	for _, entry := range object.Maps(unit.Object.Object, "spec", "healthCheckExprs") {
-		if selected := object.Referenced(entry, ""); selected.Group == id.Group && cmp.Or(selected.Kind, id.Kind) == id.Kind {
-			return kustomize.HealthCheckExpressions{
-				Current: object.String(entry, "current"), InProgress: object.String(entry, "inProgress"), Failed: object.String(entry, "failed"),
-			}, true
-		}
-	}
-	return kustomize.HealthCheckExpressions{}, false
+	return evaluator.Evaluate(ctx, u)
 }
 
 // describe prefers the object's own words.

@@ -78,7 +78,7 @@ func (v *View) heldUpRelease(cause *Cause, id object.ID) bool {
 			return owner == release.ID && !podReady(pod)
 		}
 	}
-	return v.pod(id) == nil && id.Namespace == releaseNamespace(release)
+	return v.pod(id) == nil && id.Namespace == release.Spec().TargetNamespace()
 }
 
 // excuseRefused excuses a pod that may have failed only because of the seal. One whose log shows

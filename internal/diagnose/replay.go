@@ -31,7 +31,7 @@ func (v *View) workerDeadlock() (cause Cause, found bool) {
 		}
 		r.units = append(r.units, unit)
 		r.parents[unit.ID], _ = v.parent(unit.ID)
-		if waitsForWorkloads(unit) || object.Bool(unit.Object.Object, "spec", "wait") {
+		if unit.ID.Is(object.Kustomization) || unit.Spec().WaitsForAll() {
 			r.awaits[unit.ID] = slices.DeleteFunc(v.awaited(unit), func(id object.ID) bool { return !r.plays(id) })
 		}
 	}

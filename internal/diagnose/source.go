@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
@@ -23,7 +24,7 @@ var (
 
 // sourceIsFresh accounts for a unit whose source does not hold what it should.
 func (a *assessor) sourceIsFresh(unit *timeline.Unit) bool {
-	id, has := object.SourceOf(unit.Object)
+	id, has := unit.Spec().Artifact()
 	// Flux makes a release's HelmChart only when it gets to the release.
 	if !has || a.Sources[id] == nil && id.Is(object.HelmChart) && unit.Phase != timeline.AwaitingSource {
 		return true
@@ -40,12 +41,12 @@ func (a *assessor) source(unit *timeline.Unit, id object.ID, above ...object.ID)
 	if a.Fresh(source) || object.String(source.Object, "spec", "type") == "oci" {
 		return true
 	}
-	if upstream, has := object.SourceOf(source); has && len(above) == 0 && !id.Is(object.ExternalArtifact) && !a.source(unit, upstream, trail...) {
+	if upstream, has := flux.SpecOf(source).Artifact(); has && len(above) == 0 && !id.Is(object.ExternalArtifact) && !a.source(unit, upstream, trail...) {
 		return false
 	}
 	failure := sourceFailure(source)
 	switch {
-	case object.Bool(source.Object, "spec", "suspend"):
+	case flux.SpecOf(source).Suspended():
 		a.suspended(unit, id, field("spec", "sourceRef"))
 	case failure.Message == "" || failure.Reason == "NoSourceArtifact" || failure.Reason == "SourceUnavailable":
 		a.work(unit, "it waits for "+id.String(), id)
@@ -123,16 +124,16 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 
 // sourceHost is that of a source's URL, or of its repository's if it is a chart.
 func (a *assessor) sourceHost(source *unstructured.Unstructured) string {
-	if upstream, has := object.SourceOf(source); has && a.Sources[upstream] != nil {
+	if upstream, has := flux.SpecOf(source).Artifact(); has && a.Sources[upstream] != nil {
 		source = a.Sources[upstream]
 	}
-	return cmp.Or(urlHost(object.String(source.Object, "spec", "url")), object.String(source.Object, "spec", "endpoint"))
+	return cmp.Or(urlHost(flux.SpecOf(source).URL()), object.String(source.Object, "spec", "endpoint"))
 }
 
 // releaseOf finds a release whose chart a source is, which says more about its fault than whoever applied it.
 func (a *assessor) releaseOf(source object.ID) *timeline.Unit {
 	for _, unit := range a.Sorted() {
-		if id, _ := object.SourceOf(unit.Object); id == source && unit.ID.Is(object.HelmRelease) && unit.Phase != timeline.Suspended {
+		if id, _ := unit.Spec().Artifact(); id == source && unit.ID.Is(object.HelmRelease) && unit.Phase != timeline.Suspended {
 			return unit
 		}
 	}

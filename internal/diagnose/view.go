@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/timeline"
@@ -66,15 +67,17 @@ func isSource(id object.ID) bool { return id.Group == object.SourceGroup }
 
 // awaited lists what a unit must see healthy before it is Ready.
 func (v *View) awaited(unit *timeline.Unit) []object.ID {
-	spec := object.Map(unit.Object.Object, "spec")
+	var ids []object.ID
 	if unit.ID.Is(object.Kustomization) {
-		if object.Bool(spec, "wait") {
+		if unit.Spec().WaitsForAll() {
 			return slices.DeleteFunc(slices.Clone(unit.Inventory), func(id object.ID) bool { return id == unit.ID })
 		}
-		return object.HealthChecks(unit.Object)
+		for _, check := range unit.Spec().HealthChecks() {
+			ids = append(ids, check.ID)
+		}
+		return ids
 	}
 	// The others write their inventory only when they end.
-	var ids []object.ID
 	for id, u := range v.Objects {
 		if isWorkload(id) && v.appliedBy(u, unit) {
 			ids = append(ids, id)
@@ -99,7 +102,7 @@ func (v *View) appliedBy(u *unstructured.Unstructured, unit *timeline.Unit) bool
 	}
 	// Helm's hooks may lack Flux's labels.
 	_, hook := u.GetAnnotations()["helm.sh/hook"]
-	return hook && unit.ID.Is(object.HelmRelease) && u.GetNamespace() == releaseNamespace(unit)
+	return hook && unit.ID.Is(object.HelmRelease) && u.GetNamespace() == unit.Spec().TargetNamespace()
 }
 
 // ReleasePods yields each pod that a HelmRelease has made, with that release.
@@ -129,11 +132,17 @@ func (v *View) releaseThatMade(workload *unstructured.Unstructured) (object.ID, 
 	return object.ID{}, false
 }
 
-func releaseNamespace(release *timeline.Unit) string {
-	if target := object.String(release.Object.Object, "spec", "targetNamespace"); target != "" {
-		return target
+// graph holds the waits of the units that the cluster has.
+func (v *View) graph() *graph.Graph {
+	facts := v.Repository.Facts()
+	facts.Units = nil
+	for _, unit := range v.Sorted() {
+		facts.Manifests[unit.ID] = unit.Object
+		if unit.Phase != timeline.Suspended {
+			facts.Units = append(facts.Units, graph.Unit{Spec: unit.Spec(), Objects: unit.Inventory})
+		}
 	}
-	return release.ID.Namespace
+	return graph.New(facts)
 }
 
 // parent returns the unit that applies another.

@@ -43,11 +43,11 @@ func (a *assessor) notCreated(parent *timeline.Unit, id object.ID) {
 // dependencies looks at a unit that Flux holds back.
 func (a *assessor) dependencies(unit *timeline.Unit) {
 	open, idle := false, true
-	for i, dependency := range object.Dependencies(unit.Object) {
-		at := field("spec", "dependsOn", fmt.Sprint(i))
+	for _, dependency := range unit.Spec().DependsOn() {
+		at := field(dependency.Field...)
 		other := a.Units[dependency.ID]
 		switch {
-		case !dependency.IsUnit():
+		case !dependency.ID.IsUnit():
 			open = !a.object(unit, dependency.ID) || open
 		case other == nil && a.waits[dependency.ID] == nil:
 			open = true
@@ -55,7 +55,7 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 			cause.Message = fmt.Sprintf("it depends on %s, which nothing has created", dependency.ID)
 			cause.Fix, cause.Patience = "Correct the name or namespace, or remove the entry.", watchLag
 			a.blame(unit.ID, cause)
-		case other != nil && !dependency.Ready:
+		case other != nil && !dependency.WaitsForReady(other.Object, a.Repository.Flux.Behaviour):
 		case other != nil && other.Phase == timeline.Suspended:
 			if !other.ReadyAt.Seen() && !slices.Contains(a.Repository.Excluded, other.ID) {
 				open = true

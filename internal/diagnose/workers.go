@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -69,18 +69,7 @@ func (v *View) holders(p pool) []object.ID {
 
 // timeout is how long Flux lets a unit wait for what it applied.
 func timeout(unit *timeline.Unit) time.Duration {
-	spec := object.Map(unit.Object.Object, "spec")
-	action := object.String(unit.Object.Object, "status", "lastAttemptedReleaseAction")
-	limit, err := time.ParseDuration(cmp.Or(object.String(spec, action, "timeout"), object.String(spec, "timeout"),
-		unit.Object.GetAnnotations()[object.OperatorGroup+"/reconcileTimeout"]))
-	switch {
-	case unit.ID.Is(object.Kustomization) && err != nil:
-		interval, _ := time.ParseDuration(object.String(spec, "interval"))
-		return max(interval-30*time.Second, 30*time.Second)
-	case err != nil:
-		return 5 * time.Minute
-	}
-	return limit
+	return unit.Spec().Timeout(object.String(unit.Object.Object, "status", "lastAttemptedReleaseAction"))
 }
 
 // stall is how long it takes until the first of these units gives its worker back.
@@ -110,7 +99,7 @@ func (a *assessor) starved() {
 			}
 		}
 		// Where a holder has a fault of its own, that fault is what holds the others up.
-		if len(queued) > 0 && !slices.ContainsFunc(holders, func(id object.ID) bool { return !a.onlyWaits(id, map[object.ID]bool{}) }) {
+		if len(queued) > 0 && !slices.ContainsFunc(holders, func(id object.ID) bool { return !a.onlyWaits(id) }) {
 			for _, id := range holders {
 				a.blame(id, a.tooFewWorkers(p, holders, queued))
 			}
@@ -119,13 +108,13 @@ func (a *assessor) starved() {
 }
 
 // onlyWaits is true for a unit whose waits lead to no fault and no work, and so back to itself.
-func (a *assessor) onlyWaits(id object.ID, seen map[object.ID]bool) bool {
-	if seen[id] {
-		return true
+func (a *assessor) onlyWaits(start object.ID) bool {
+	for id := range graph.Reachable(start, func(id object.ID) []object.ID { return a.waits[id] }) {
+		if a.Working[id] != (Work{}) || slices.ContainsFunc(a.Causes, func(c Cause) bool { return slices.Contains(c.Units, id) }) {
+			return false
+		}
 	}
-	seen[id] = true
-	atFault := slices.ContainsFunc(a.Causes, func(c Cause) bool { return slices.Contains(c.Units, id) })
-	return !atFault && a.Working[id] == Work{} && !slices.ContainsFunc(a.waits[id], func(next object.ID) bool { return !a.onlyWaits(next, seen) })
+	return true
 }
 
 func (v *View) tooFewWorkers(p pool, holders, queued []object.ID) Cause {

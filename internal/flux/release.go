@@ -1,4 +1,4 @@
-// Package flux says what each release of Flux does. It reads no file and no cluster.
+// Package flux says what Flux makes of a unit, and what differs between its releases. It reads no file and no cluster.
 package flux
 
 import (
@@ -13,14 +13,8 @@ import (
 // Release is the minor version of a Flux 2, or Preview.
 type Release int
 
-const (
-	// Preview stands for every version before 2.0.
-	Preview Release = -1
-	// StrictSince is the first release in which a variable with no value fails the build, unless a gate says otherwise.
-	StrictSince Release = 9
-	// StrictGate is that feature gate.
-	StrictGate = "StrictPostBuildSubstitutions"
-)
+// Preview stands for every version before 2.0.
+const Preview Release = -1
 
 // Newest is the release whose types bringup has.
 var Newest = Release(semver.MustParse(pins.Flux).Minor())

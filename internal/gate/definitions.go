@@ -61,7 +61,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 
 func (m move) replacesCRDs(release object.ID) bool {
 	unit := m.to.Repository.Unit(release)
-	return unit != nil && object.String(unit.Object.Object, "spec", "upgrade", "crds") == "CreateReplace"
+	return unit != nil && unit.Spec().UpgradeCRDs() == "CreateReplace"
 }
 
 // unservedVersions warns of the step before the one that the API server refuses.

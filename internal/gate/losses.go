@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -85,16 +84,12 @@ func (m move) handovers() (findings []finding.Finding, explained map[object.ID]b
 // prunes reports whether a Kustomization deletes what the move takes from it. One that is gone has no successor.
 func (m move) prunes(old, successor *repo.Unit) bool {
 	if successor != nil {
-		return object.Bool(successor.Object.Object, "spec", "prune") && !successor.Suspended
+		return successor.Spec().Prunes()
 	}
 	if parent := old.Parent; protected(old.Object) || parent != nil && parent.ID.Is(object.Kustomization) && !m.prunes(parent, m.to.Repository.Unit(parent.ID)) {
 		return false
 	}
-	spec := object.Map(old.Object.Object, "spec")
-	if policy := cmp.Or(object.String(spec, "deletionPolicy"), "MirrorPrune"); policy != "MirrorPrune" {
-		return policy != "Orphan" && !old.Suspended
-	}
-	return object.Bool(spec, "prune") && !old.Suspended
+	return old.Spec().PrunesWhenDeleted()
 }
 
 func protected(o *repo.Object) bool {

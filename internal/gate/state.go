@@ -11,7 +11,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 // state is what a cluster holds that cannot be had again by applying it again.
@@ -29,7 +28,7 @@ type definition struct {
 
 // holdsState leaves out what Flux itself makes again with no loss. Deleting a HelmRelease uninstalls it, so that counts.
 func holdsState(id object.ID) bool {
-	return id.Is(object.CRD, object.Namespace, object.VolumeClaim, object.HelmRelease) || !repo.IsBuiltIn(id.Group) && !repo.IsFlux(id.Group)
+	return id.Is(object.CRD, object.Namespace, object.VolumeClaim, object.HelmRelease) || !object.IsBuiltIn(id.Group) && !object.IsFlux(id.Group)
 }
 
 func readState(ctx context.Context, client *kube.Client) (state, error) {

@@ -1,6 +1,11 @@
 package object
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
+)
 
 // API groups of Flux and its operator.
 const (
@@ -20,6 +25,7 @@ var (
 	ResourceSet   = schema.GroupKind{Group: OperatorGroup, Kind: "ResourceSet"}
 	FluxInstance  = schema.GroupKind{Group: OperatorGroup, Kind: "FluxInstance"}
 
+	InputProvider     = schema.GroupKind{Group: OperatorGroup, Kind: "ResourceSetInputProvider"}
 	GitRepository     = schema.GroupKind{Group: SourceGroup, Kind: "GitRepository"}
 	OCIRepository     = schema.GroupKind{Group: SourceGroup, Kind: "OCIRepository"}
 	HelmRepository    = schema.GroupKind{Group: SourceGroup, Kind: "HelmRepository"}
@@ -42,6 +48,11 @@ var (
 	DaemonSet      = schema.GroupKind{Group: "apps", Kind: "DaemonSet"}
 	Job            = schema.GroupKind{Group: "batch", Kind: "Job"}
 
+	Role               = schema.GroupKind{Group: "rbac.authorization.k8s.io", Kind: "Role"}
+	RoleBinding        = schema.GroupKind{Group: Role.Group, Kind: "RoleBinding"}
+	ClusterRole        = schema.GroupKind{Group: Role.Group, Kind: "ClusterRole"}
+	ClusterRoleBinding = schema.GroupKind{Group: Role.Group, Kind: "ClusterRoleBinding"}
+
 	ValidatingWebhooks = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "ValidatingWebhookConfiguration"}
 	MutatingWebhooks   = schema.GroupKind{Group: "admissionregistration.k8s.io", Kind: "MutatingWebhookConfiguration"}
 )
@@ -59,4 +70,14 @@ func (id ID) Is(kinds ...schema.GroupKind) bool {
 // IsUnit reports whether Flux makes the object Ready by applying something.
 func (id ID) IsUnit() bool {
 	return id.Is(Kustomization, HelmRelease, ResourceSet, FluxInstance)
+}
+
+// IsBuiltIn reports whether Kubernetes itself serves an API group.
+func IsBuiltIn(group string) bool {
+	return scheme.Scheme.IsGroupRegistered(group) || group == CRD.Group || group == "apiregistration.k8s.io"
+}
+
+// IsFlux reports whether Flux or its operator serves an API group.
+func IsFlux(group string) bool {
+	return strings.HasSuffix(group, ".toolkit.fluxcd.io") || group == ExtensionsGroup || group == OperatorGroup
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -15,11 +16,14 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
 var (
 	webhookKinds  = []schema.GroupKind{object.ValidatingWebhooks, object.MutatingWebhooks}
-	suppliedKinds = append([]schema.GroupKind{object.CRD, object.Namespace, object.ConfigMap, object.Secret}, webhookKinds...)
+	suppliedKinds = append([]schema.GroupKind{
+		object.CRD, object.Namespace, object.ConfigMap, object.Secret, object.Role, object.RoleBinding, object.ClusterRole, object.ClusterRoleBinding,
+	}, webhookKinds...)
 )
 
 // Present lists the objects of a cluster that one unit may supply to another.
@@ -59,8 +63,46 @@ func (f *Facts) Gather(ctx context.Context, client *kube.Client) (err error) {
 			}
 		}
 	}
+	for i, unit := range f.Units {
+		if f.Units[i].Rendered, f.Units[i].Hooks, err = timeline.Rendered(client, unit.Unstructured); err != nil {
+			return err
+		}
+	}
+	if f.Grants, err = grants(ctx, client); err != nil {
+		return err
+	}
 	f.Webhooks, err = webhooks(ctx, client)
 	return err
+}
+
+func grants(ctx context.Context, client *kube.Client) ([]Grant, error) {
+	rules := map[object.ID][]rbacv1.PolicyRule{}
+	var found []Grant
+	for _, kind := range []schema.GroupKind{object.Role, object.ClusterRole, object.RoleBinding, object.ClusterRoleBinding} {
+		list, err := client.List(ctx, kind, "")
+		if err != nil {
+			return nil, err
+		}
+		for _, u := range list {
+			read, err := object.Typed[struct {
+				Rules    []rbacv1.PolicyRule `json:"rules"`
+				Subjects []rbacv1.Subject    `json:"subjects"`
+				RoleRef  rbacv1.RoleRef      `json:"roleRef"`
+			}](&u)
+			if err != nil {
+				return nil, err
+			}
+			rules[object.Of(&u)] = read.Rules
+			role := object.New(object.ClusterRole, "", read.RoleRef.Name)
+			if read.RoleRef.Kind == object.Role.Kind {
+				role = object.New(object.Role, u.GetNamespace(), read.RoleRef.Name)
+			}
+			if len(read.Subjects) > 0 {
+				found = append(found, Grant{object.Of(&u), role, read.Subjects, rules[role]})
+			}
+		}
+	}
+	return found, nil
 }
 
 func webhooks(ctx context.Context, client *kube.Client) ([]Webhook, error) {

@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // remedy finds the smallest change that closes a gap, and says why there is one.
-func (g *graph) remedy(found gap) (f finding.Finding, why string) {
-	gate, supply := g.gate(found.user, found.by), g.lineage(found.supplier)
+func (p *prover) remedy(found gap) (f finding.Finding, why string) {
+	gate, supply := p.BeginsWith(found.user, found.by), p.Lineage(found.supplier)
 	for i, awaited := range supply {
-		if g.precedes(healthy(awaited), gate) {
-			hasty := g.hasty(supply[:i+1], found.need)
-			f = g.at(hasty[0], rule.OrderNotAwaited, "spec")
+		if p.Precedes(graph.Healthy(awaited), gate) {
+			hasty := p.hasty(supply[:i+1], found.need)
+			f = p.at(hasty[0], rule.OrderNotAwaited, "spec")
 			f.Fix = waitLines(hasty)
 			if awaited == hasty[0] {
 				return f, fmt.Sprintf("and it waits for %s, which is Ready without waiting for what it applies", awaited)
@@ -24,38 +25,38 @@ func (g *graph) remedy(found gap) (f finding.Finding, why string) {
 		}
 	}
 	const undeclared = "and nothing makes it wait for that unit"
-	demand := g.lineage(found.user)
+	demand := p.Lineage(found.user)
 	for _, waiter := range demand {
 		for i, awaited := range supply {
 			related := slices.Contains(supply, waiter) || slices.Contains(demand, awaited)
 			if related || waiter.GroupKind() != awaited.GroupKind() && !waiter.Is(object.ResourceSet) {
 				continue
 			}
-			f = g.at(waiter, rule.OrderNotDeclared, "spec", "dependsOn")
+			f = p.at(waiter, rule.OrderNotDeclared, "spec", "dependsOn")
 			f.Fix = fmt.Sprintf("Add to the spec of %s:\n%s", waiter, dependsOnLines(waiter, awaited))
-			if g.precedes(event{of: waiter, kind: began}, healthy(awaited)) {
+			if p.Precedes(graph.Begins(waiter), graph.Healthy(awaited)) {
 				f.Fix = fmt.Sprintf("Today %s waits for %s: remove that. %s", awaited, waiter, f.Fix)
 			}
-			if !g.precedes(found.need, healthy(awaited)) {
-				f.Fix += "\n" + waitLines(g.hasty(supply[:i+1], found.need))
+			if !p.Precedes(found.need, graph.Healthy(awaited)) {
+				f.Fix += "\n" + waitLines(p.hasty(supply[:i+1], found.need))
 			}
 			return f, undeclared
 		}
 	}
-	f = g.at(found.user, rule.OrderNotDeclared)
+	f = p.at(found.user, rule.OrderNotDeclared)
 	f.Fix = fmt.Sprintf("One of the two applies the other, or they share a parent, so no dependsOn fits between them. Put %s and %s in two "+
 		"Kustomizations side by side; give the first wait: true, and the second a dependsOn that names the first.", found.supplier, found.by)
 	return f, undeclared
 }
 
 // hasty lists the units of a lineage that are Ready before the event below them. It has at least one.
-func (g *graph) hasty(lineage []object.ID, need event) []object.ID {
+func (p *prover) hasty(lineage []object.ID, need graph.Event) []object.ID {
 	var units []object.ID
 	for _, id := range lineage {
-		if !g.precedes(need, healthy(id)) {
+		if !p.Precedes(need, graph.Healthy(id)) {
 			units = append(units, id)
 		}
-		need = healthy(id)
+		need = graph.Healthy(id)
 	}
 	if len(units) == 0 {
 		return lineage[:1]

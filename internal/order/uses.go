@@ -10,6 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/flux"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -19,10 +21,10 @@ type use struct {
 	by object.ID
 	// supplied is what a unit has to provide, and need the event to wait for.
 	supplied object.ID
-	need     event
+	need     graph.Event
 	what     string
-	// doubt says why the use may be harmless, which makes it a warning.
-	doubt string
+	// caveat says why the use may be harmless, which makes it a warning.
+	caveat string
 }
 
 var (
@@ -30,23 +32,23 @@ var (
 	missingNamespace = regexp.MustCompile(`namespaces "([^"]+)" not found`)
 )
 
-func (g *graph) uses(unit Unit) []use {
+func (p *prover) uses(unit Unit) []use {
 	id := object.Of(unit.Unstructured)
 	var list []use
-	for _, o := range g.applies[id] {
-		for _, needed := range g.toCreate(o) {
+	for _, o := range p.Objects(id) {
+		for _, needed := range p.ToCreate(o) {
 			list = append(list, plainUse(o, needed))
 		}
-		for _, hook := range g.Webhooks {
-			if matches, doubt := g.intercepts(hook, o); matches {
-				list = append(list, g.webhookUse(hook, o, doubt))
+		for _, hook := range p.cluster.Webhooks {
+			if matches, caveat := p.intercepts(hook, o); matches {
+				list = append(list, p.webhookUse(hook, o, caveat))
 			}
 		}
 	}
 	// A release that failed for want of something has no inventory to show it.
 	for _, message := range unit.Errors {
 		if match := missingKind.FindStringSubmatch(message); match != nil {
-			if crd, present := g.definition(object.New(schema.FromAPIVersionAndKind(match[2], match[1]).GroupKind(), "", "")); present {
+			if crd, present := p.Definitions[schema.FromAPIVersionAndKind(match[2], match[1]).GroupKind()]; present {
 				list = append(list, plainUse(id, crd))
 			}
 		}
@@ -54,69 +56,59 @@ func (g *graph) uses(unit Unit) []use {
 			list = append(list, plainUse(id, object.New(object.Namespace, "", match[1])))
 		}
 	}
-	spec := object.Map(unit.Object, "spec")
-	for _, ref := range object.Maps(spec, "postBuild", "substituteFrom") {
-		list = append(list, plainUse(id, object.Referenced(ref, id.Namespace)))
+	spec := flux.SpecOf(unit.Unstructured)
+	for _, ref := range spec.Variables() {
+		list = append(list, plainUse(id, ref.ID))
 	}
-	for _, ref := range object.Maps(spec, "valuesFrom") {
-		values := plainUse(id, object.Referenced(ref, id.Namespace))
-		if !object.Bool(ref, "optional") {
-			values.doubt = "Flux retries the release, and installs nothing, until its values are there."
+	for _, ref := range spec.Values() {
+		values := plainUse(id, ref.ID)
+		if !ref.Optional {
+			values.caveat = "Flux retries the release, and installs nothing, until its values are there."
 		}
 		list = append(list, values)
 	}
-	return list
+	return append(list, p.rightsUses(spec)...)
 }
 
 func plainUse(by, supplied object.ID) use {
-	what := supplied.String()
-	switch {
-	case supplied.Is(object.CRD):
-		what = "the CRD " + supplied.Name
-	case supplied.Is(object.Namespace):
-		what = "the namespace " + supplied.Name
-	}
-	return use{by: by, supplied: supplied, need: exists(supplied), what: what}
+	return use{by: by, supplied: supplied, need: graph.Exists(supplied), what: graph.Need{By: by, ID: supplied}.What()}
 }
 
 // webhookUse needs the webhook's server to be healthy: its configuration alone makes matters worse.
-func (g *graph) webhookUse(hook Webhook, by object.ID, doubt string) use {
-	u := use{by: by, supplied: hook.Configuration, need: exists(hook.Configuration), what: fmt.Sprintf("the admission webhook %s", hook.Name), doubt: doubt}
+func (p *prover) webhookUse(hook Webhook, by object.ID, caveat string) use {
+	u := use{by: by, supplied: hook.Configuration, need: graph.Exists(hook.Configuration), what: fmt.Sprintf("the admission webhook %s", hook.Name), caveat: caveat}
 	for _, server := range hook.Servers {
-		if g.appliers[server] != nil {
-			u.supplied, u.need = server, healthy(server)
+		if p.Appliers(server) != nil {
+			u.supplied, u.need = server, graph.Healthy(server)
 		}
 	}
 	return u
 }
 
-func (g *graph) intercepts(hook Webhook, id object.ID) (matches bool, doubt string) {
-	fits := func(list []string, value string) bool {
-		return slices.Contains(list, value) || slices.Contains(list, "*") || slices.Contains(list, "*/*")
-	}
+func (p *prover) intercepts(hook Webhook, id object.ID) (matches bool, caveat string) {
 	i := slices.IndexFunc(hook.Rules, func(r admissionv1.RuleWithOperations) bool {
 		creates := slices.Contains(r.Operations, admissionv1.Create) || slices.Contains(r.Operations, admissionv1.OperationAll)
-		return creates && fits(r.APIGroups, id.Group) && fits(r.Resources, g.Resources[id.GroupKind()])
+		return creates && fits(r.APIGroups, id.Group) && fits(r.Resources, p.cluster.Resources[id.GroupKind()])
 	})
 	// What is sure to be there before the webhook never meets it.
-	if i < 0 || g.Before[id] || g.Before[hook.Configuration] || g.precedes(exists(id), exists(hook.Configuration)) {
+	if i < 0 || p.Given[id] || p.Given[hook.Configuration] || p.Precedes(graph.Exists(id), graph.Exists(hook.Configuration)) {
 		return false, ""
 	}
-	if namespace := object.New(object.Namespace, "", id.Namespace); id.Namespace != "" && !selects(hook.NamespaceSelector, g.Present[namespace].Labels) {
+	if namespace := object.New(object.Namespace, "", id.Namespace); id.Namespace != "" && !selects(hook.NamespaceSelector, p.cluster.Present[namespace].Labels) {
 		return false, ""
 	}
-	manifest := g.Repository.Find(id)
-	if manifest != nil && !selects(hook.ObjectSelector, manifest.GetLabels()) || id.Is(object.Namespace) && !selects(hook.NamespaceSelector, g.Present[id].Labels) {
+	manifest := p.cluster.Repository.Find(id)
+	if manifest != nil && !selects(hook.ObjectSelector, manifest.GetLabels()) || id.Is(object.Namespace) && !selects(hook.NamespaceSelector, p.cluster.Present[id].Labels) {
 		return false, ""
 	}
-	_, custom := g.definition(id)
+	_, custom := p.Definitions[id.GroupKind()]
 	switch {
 	case len(hook.MatchConditions) > 0 || manifest == nil && hook.ObjectSelector.Size() > 0:
-		doubt = "The webhook's conditions may leave this object out."
-	case !slices.Contains(hook.Rules[i].APIGroups, id.Group) || !custom && !slices.Contains(hook.Rules[i].Resources, g.Resources[id.GroupKind()]):
-		doubt = "The webhook matches by a wildcard, so it may not be meant for this object."
+		caveat = "The webhook's conditions may leave this object out."
+	case !slices.Contains(hook.Rules[i].APIGroups, id.Group) || !custom && !slices.Contains(hook.Rules[i].Resources, p.cluster.Resources[id.GroupKind()]):
+		caveat = "The webhook matches by a wildcard, so it may not be meant for this object."
 	}
-	return true, doubt
+	return true, caveat
 }
 
 func selects(selector *metav1.LabelSelector, set map[string]string) bool {

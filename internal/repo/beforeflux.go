@@ -152,10 +152,10 @@ func (r *reader) namedRelease(name string) (*Object, error) {
 }
 
 func (r *reader) chartSource(release *Object) (ChartSource, error) {
-	id := sourceOf(release)
+	id := release.Spec().Source().ID
 	spec := object.Map(release.Object, "spec", "chart", "spec")
 	if chart := r.objects[id]; chart != nil && id.Is(object.HelmChart) {
-		id = sourceOf(chart)
+		id = chart.Spec().Source().ID
 		spec = object.Map(chart.Object, "spec")
 	}
 	found := ChartSource{
@@ -174,7 +174,7 @@ func (r *reader) chartSource(release *Object) (ChartSource, error) {
 	if !id.Is(object.HelmRepository, object.OCIRepository) {
 		return found, fmt.Errorf("its source %s is not local; list its folder under sources, or give the chart in place of the release", id)
 	}
-	found.URL = strings.TrimSuffix(object.String(source.Object, "spec", "url"), "/")
+	found.URL = strings.TrimSuffix(source.Spec().URL(), "/")
 	if id.Is(object.OCIRepository) {
 		ref := object.Map(source.Object, "spec", "ref")
 		found.Version, found.TagFilter = object.String(ref, "semver"), object.String(ref, "semverFilter")

@@ -82,7 +82,7 @@ func (r *reader) classicSync(declared []*Object) (source, root *Object) {
 	root = r.declaredRoot(declared)
 	var id object.ID
 	if root != nil {
-		id = sourceOf(root)
+		id = root.Spec().Source().ID
 		if spec := object.Map(root.Object, "spec"); Unresolved(object.String(spec, "path")) {
 			spec["path"] = "./" + r.entryInSource() // Whatever applies it first fills the variable in.
 		}
@@ -106,12 +106,12 @@ func (r *reader) declaredRoot(declared []*Object) *Object {
 	var best *Object
 	top := 0
 	for _, o := range declared {
-		id := sourceOf(o)
+		id := o.Spec().Source().ID
 		if !o.ID.Is(object.Kustomization) || o.File == "" || o.ID.Namespace == "" || !id.Is(object.GitRepository, object.OCIRepository, object.Bucket) ||
-			suspended(o) || object.Map(o.Object, "spec", "kubeConfig") != nil {
+			o.Spec().Suspended() || o.Spec().Remote() {
 			continue
 		}
-		dir := build.Clean(object.String(o.Object, "spec", "path"))
+		dir := build.Clean(o.Spec().Path())
 		usual := o.ID.Name == fluxSystem && o.ID.Namespace == r.Bootstrap.Namespace
 		// A private twin of the repository may have the same paths, so the signs of being the root add up.
 		score := count(usual, usual, o.ID.Name == id.Name, slices.Contains(r.entry.Declaration, o.File),
@@ -135,7 +135,7 @@ func count(signs ...bool) int {
 
 // isOrigin reports whether a source, which may be nil, has the URL of the checkout.
 func (r *reader) isOrigin(source *Object) bool {
-	return source != nil && r.isRemote(object.String(source.Object, "spec", "url"))
+	return source != nil && r.isRemote(source.Spec().URL())
 }
 
 // likelySource names the source that the bootstrap must have made, going by what the entry's Kustomizations read.
@@ -144,7 +144,7 @@ func (r *reader) likelySource(declared []*Object) object.ID {
 	// fits counts, for each source, the Kustomizations whose paths are folders of this repository.
 	fits := map[object.ID]int{}
 	for _, o := range declared {
-		id, dir := sourceOf(o), build.Clean(object.String(o.Object, "spec", "path"))
+		id, dir := o.Spec().Source().ID, build.Clean(o.Spec().Path())
 		if id == usual {
 			return usual
 		}
@@ -152,7 +152,7 @@ func (r *reader) likelySource(declared []*Object) object.ID {
 			fits[id]++
 		}
 	}
-	if oci := object.New(object.OCIRepository, usual.Namespace, usual.Name); first(declared, func(o *Object) bool { return sourceOf(o) == oci }) != nil {
+	if oci := object.New(object.OCIRepository, usual.Namespace, usual.Name); first(declared, func(o *Object) bool { return o.Spec().Source().ID == oci }) != nil {
 		return oci
 	}
 	best := usual
@@ -220,7 +220,7 @@ func (r *reader) completeBootstrap() {
 	}
 	if controller := first(r.Objects(), isKustomizeController); controller != nil && r.owners[controller.ID] != nil {
 		b.Components = slices.DeleteFunc(slices.Clone(r.owners[controller.ID].Objects), func(o *Object) bool {
-			return o.File != controller.File && !isPartOfFlux(o) || IsFlux(o.ID.Group) || !IsBuiltIn(o.ID.Group)
+			return o.File != controller.File && !isPartOfFlux(o) || object.IsFlux(o.ID.Group) || !object.IsBuiltIn(o.ID.Group)
 		})
 	}
 	r.completeInstance()

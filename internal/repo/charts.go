@@ -15,13 +15,13 @@ import (
 func (r *reader) readCharts() {
 	for _, o := range r.Objects() {
 		switch {
-		case suspended(o):
+		case o.Spec().Suspended():
 		case o.ID.Is(object.HelmChart):
 			r.readChart(o, "spec")
 		case o.ID.Is(object.HelmRelease) && object.Map(o.Object, "spec", "chartRef") == nil:
 			r.readChart(o, "spec", "chart", "spec")
 		case o.ID.Is(object.HelmRelease):
-			if s := r.source(sourceOf(o)); s != nil {
+			if s := r.source(o.Spec().Source().ID); s != nil {
 				r.noteInputs(s, s.Files)
 			}
 		}
@@ -30,7 +30,7 @@ func (r *reader) readCharts() {
 
 func (r *reader) readChart(o *Object, field ...string) {
 	spec := object.Map(o.Object, field...)
-	s := r.source(sourceID(object.Map(spec, "sourceRef"), o.ID.Namespace))
+	s := r.source(o.Spec().Source().ID)
 	if s == nil {
 		return
 	}

@@ -33,7 +33,7 @@ func (r *Repository) installsCNI(o *Object) bool {
 	switch {
 	case o.ID.Is(object.HelmRelease):
 		chained := cmp.Or(object.String(o.Object, "spec", "values", "cni", "chainingMode"), "none")
-		return cniChart.MatchString(path.Base(r.chartOf(o))) && !object.Bool(o.Object, "spec", "suspend") && (chained == "none" || chained == "portmap")
+		return cniChart.MatchString(path.Base(r.chartOf(o))) && !o.Spec().Suspended() && (chained == "none" || chained == "portmap")
 	case o.ID.Is(object.DaemonSet):
 		return !cniAddOn.MatchString(o.ID.Name) && slices.ContainsFunc(object.Maps(o.Object, "spec", "template", "spec", "volumes"), func(volume map[string]any) bool {
 			return strings.HasSuffix(path.Clean(object.String(volume, "hostPath", "path")), "/cni/net.d")
@@ -44,8 +44,8 @@ func (r *Repository) installsCNI(o *Object) bool {
 
 // chartOf returns the name, path or URL of a release's chart.
 func (r *Repository) chartOf(release *Object) string {
-	if source := r.Find(sourceOf(release)); source != nil && object.Map(release.Object, "spec", "chartRef") != nil {
-		return cmp.Or(object.String(source.Object, "spec", "chart"), object.String(source.Object, "spec", "url"))
+	if source := r.Find(release.Spec().Source().ID); source != nil && object.Map(release.Object, "spec", "chartRef") != nil {
+		return cmp.Or(object.String(source.Object, "spec", "chart"), source.Spec().URL())
 	}
 	return object.String(release.Object, "spec", "chart", "spec", "chart")
 }

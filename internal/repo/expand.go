@@ -83,7 +83,7 @@ func (r *reader) expand() {
 func (r *reader) readiness(u *Unit) readiness {
 	if u.ID.Is(object.ResourceSet) {
 		// A selector may match a provider that is yet to be read.
-		if len(object.Maps(u.Object.Object, "spec", "inputsFrom")) > 0 {
+		if len(u.Spec().Inputs()) > 0 {
 			return r.providersReadiness(u)
 		}
 		return complete
@@ -102,7 +102,7 @@ func (r *reader) read(u *Unit) outcome {
 		out.skip(u, "it is suspended, so Flux applies nothing of it")
 	case u.ID.Is(object.ResourceSet):
 		return r.readResourceSet(u)
-	case object.Map(u.Object.Object, "spec", "kubeConfig") != nil:
+	case u.Spec().Remote():
 		out.skip(u, "it applies to another cluster")
 	case u.content == nil && r.objects[u.Source] != nil && u.Source.Is(object.GitRepository, object.OCIRepository):
 		out.skip(u, "its source %s is not local; list its folder under sources in bringup.yaml to have it read", u.Source)
@@ -138,22 +138,19 @@ func (r *reader) record(u *Unit, out outcome) {
 
 func (r *reader) index(o *Object) {
 	r.objects[o.ID] = o
-	switch {
-	case o.ID.Is(object.CRD):
+	if o.ID.Is(object.CRD) {
 		r.definitions[schema.GroupKind{Group: object.String(o.Object, "spec", "group"), Kind: object.String(o.Object, "spec", "names", "kind")}] = o
-	case o.ID.Is(object.ArtifactGenerator):
-		for _, spec := range object.Maps(o.Object, "spec", "artifacts") {
-			r.generators[object.New(object.ExternalArtifact, o.ID.Namespace, object.String(spec, "name"))] = o
-		}
-	default:
-		if made, ok := madeBy(o); ok {
-			r.makers[made] = o
-		}
+	}
+	for _, id := range o.Spec().Makes() {
+		r.makers[id] = o
 	}
 }
 
 func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
-	u := &Unit{Object: o, Parent: parent, Suspended: suspended(o), DependsOn: dependsOn(o), Source: sourceOf(o)}
+	u := &Unit{Object: o, Parent: parent, Suspended: o.Spec().Suspended(), Source: o.Spec().Source().ID}
+	for _, dependency := range o.Spec().DependsOn() {
+		u.DependsOn = append(u.DependsOn, dependency.ID)
+	}
 	depth := 0
 	for above := parent; above != nil; above = above.Parent {
 		depth++
@@ -169,7 +166,7 @@ func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
 		u.Component, u.Phase = parent.Component, parent.Phase
 	}
 	r.Units, r.units[u.ID] = append(r.Units, u), u
-	if object.Map(o.Object, "spec", "kubeConfig") != nil {
+	if o.Spec().Remote() {
 		r.remote = append(r.remote, u.ID)
 		r.standIn(u.ID.String()+" is suspended", "it has spec.kubeConfig, and a test must not reach another cluster")
 	}
@@ -177,11 +174,4 @@ func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
 		r.pending = append(r.pending, u)
 	}
 	return u
-}
-
-func suspended(o *Object) bool {
-	if o.ID.Group == object.OperatorGroup {
-		return o.GetAnnotations()[object.OperatorGroup+"/reconcile"] == "disabled"
-	}
-	return object.Bool(o.Object, "spec", "suspend")
 }

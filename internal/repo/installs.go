@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"path"
 	"slices"
 
@@ -13,9 +12,9 @@ func (r *Repository) Installs(names ...string) (namespace string, found bool) {
 	for _, unit := range r.Units {
 		for _, o := range unit.Objects {
 			switch {
-			case unit.Suspended || object.Bool(o.Object, "spec", "suspend") || slices.Contains(r.Excluded, o.ID):
+			case unit.Suspended || o.Spec().Suspended() || slices.Contains(r.Excluded, o.ID):
 			case o.ID.Is(object.HelmRelease) && slices.Contains(names, path.Base(r.chartOf(o))):
-				return cmp.Or(object.String(o.Object, "spec", "targetNamespace"), o.ID.Namespace), true
+				return o.Spec().TargetNamespace(), true
 			case o.ID.Is(object.DaemonSet) && slices.Contains(names, o.ID.Name):
 				return o.ID.Namespace, true
 			}

@@ -39,13 +39,13 @@ func (r *Repository) releaseOf(chart string) *Object {
 // Values merges the values of a HelmRelease as Flux does. It leaves out those that no manifest or stand-in holds.
 func (r *Repository) Values(release *Object) map[string]any {
 	values := map[string]any{}
-	for _, ref := range object.Maps(release.Object, "spec", "valuesFrom") {
-		holder := r.Find(object.ID{Kind: object.String(ref, "kind"), Namespace: release.ID.Namespace, Name: object.String(ref, "name")})
+	for _, ref := range release.Spec().Values() {
+		holder := r.Find(ref.ID)
 		if holder == nil {
 			continue
 		}
-		text, found := plainData(holder)[cmp.Or(object.String(ref, "valuesKey"), "values.yaml")]
-		if target := object.String(ref, "targetPath"); target == "" {
+		text, found := plainData(holder)[cmp.Or(object.String(ref.Entry, "valuesKey"), "values.yaml")]
+		if target := object.String(ref.Entry, "targetPath"); target == "" {
 			merge(values, parseValues([]byte(text)))
 		} else if found {
 			_ = unstructured.SetNestedField(values, text, strings.Split(target, ".")...) // Flux reports a path that does not fit.
@@ -77,7 +77,7 @@ func merge(into, from map[string]any) {
 
 // instanceOf returns the FluxInstance that the flux-instance chart renders for a release.
 func (r *Repository) instanceOf(release *Object) *Object {
-	o := instanceOfValues(r.Values(release), cmp.Or(object.String(release.Object, "spec", "targetNamespace"), release.ID.Namespace))
+	o := instanceOfValues(r.Values(release), release.Spec().TargetNamespace())
 	o.File, o.Line = release.File, release.LineOf("spec", "values", "instance")
 	return o
 }

@@ -6,12 +6,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
-var inputProvider = schema.GroupKind{Group: object.OperatorGroup, Kind: "ResourceSetInputProvider"}
+// systemNamespaces exist in every cluster.
+var systemNamespaces = []string{"default", "kube-system", "kube-public", "kube-node-lease"}
 
 // clusterKinds are the built-in kinds that have no namespace.
 var clusterKinds = strings.Fields(`APIService CertificateSigningRequest ClusterRole ClusterRoleBinding ClusterTrustBundle
@@ -21,27 +21,17 @@ var clusterKinds = strings.Fields(`APIService CertificateSigningRequest ClusterR
 	StorageClass StorageVersion StorageVersionMigration ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding
 	ValidatingWebhookConfiguration VolumeAttachment VolumeAttributesClass`)
 
-// IsBuiltIn reports whether Kubernetes itself serves an API group.
-func IsBuiltIn(group string) bool {
-	return scheme.Scheme.IsGroupRegistered(group) || group == object.CRD.Group || group == "apiregistration.k8s.io"
-}
-
-// IsFlux reports whether Flux or its operator serves an API group.
-func IsFlux(group string) bool {
-	return strings.HasSuffix(group, ".toolkit.fluxcd.io") || group == object.ExtensionsGroup || group == object.OperatorGroup
-}
-
 // Namespaced reports whether a kind is known to need a namespace.
 func (r *Repository) Namespaced(kind schema.GroupKind) bool {
 	if crd := r.definitions[kind]; crd != nil {
 		return object.String(crd.Object, "spec", "scope") == "Namespaced"
 	}
-	return IsFlux(kind.Group) || IsBuiltIn(kind.Group) && !slices.Contains(clusterKinds, kind.Kind)
+	return object.IsFlux(kind.Group) || object.IsBuiltIn(kind.Group) && !slices.Contains(clusterKinds, kind.Kind)
 }
 
 func newObject(fields map[string]any) *Object {
 	o := &Object{Unstructured: &unstructured.Unstructured{Object: fields}}
-	if o.ID = object.Of(o.Unstructured); slices.Contains(clusterKinds, o.ID.Kind) && IsBuiltIn(o.ID.Group) {
+	if o.ID = object.Of(o.Unstructured); slices.Contains(clusterKinds, o.ID.Kind) && object.IsBuiltIn(o.ID.Group) {
 		o.ID.Namespace = ""
 	}
 	return o

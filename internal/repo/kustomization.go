@@ -21,7 +21,7 @@ import (
 
 func (r *reader) readKustomization(u *Unit) outcome {
 	out := outcome{known: true}
-	dir := object.String(u.Object.Object, "spec", "path")
+	dir := u.Spec().Path()
 	if Unresolved(dir) {
 		out.skip(u, "its path holds a variable whose value is not known")
 		u.Unread = "its path holds a variable with no known value; bringup init writes a stand-in for that"
@@ -119,7 +119,7 @@ func (r *reader) buildFinding(u *Unit, p build.Problem) finding.Finding {
 	if p.File != "" {
 		f.File, f.Line = u.content.locate(p.File), p.Line
 	} else if f.File == "" {
-		f.File = build.Clean(object.String(u.Object.Object, "spec", "path"))
+		f.File = build.Clean(u.Spec().Path())
 	}
 	if p.Missing != "" {
 		f.Rule, f.Fix = rule.MissingPath, r.missingFix(u.content, p.Missing)

@@ -108,7 +108,7 @@ func (r reader) pass(declared []*Object) (*reader, error) {
 		definitions: map[schema.GroupKind]*Object{}, inputs: map[string]snapshot.File{},
 	}
 	defer r.learnSecrets()
-	r.sources, r.generators, r.makers = map[object.ID]*source{}, map[object.ID]*Object{}, map[object.ID]*Object{}
+	r.sources, r.makers = map[object.ID]*source{}, map[object.ID]*Object{}
 	r.standInData, r.consumed = map[object.ID]*Object{}, map[object.ID]bool{}
 	if r.entry.Path == "" {
 		r.wrap()

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -35,7 +36,7 @@ func (r *Repository) Owner(id object.ID) *Unit { return r.owners[id] }
 
 // Maker returns the object that has a controller create a Secret or an ExternalArtifact, or nil.
 func (r *Repository) Maker(id object.ID) *Object {
-	return cmp.Or(r.makers[id], r.generators[id], r.makers[object.New(id.GroupKind(), "", id.Name)])
+	return cmp.Or(r.makers[id], r.makers[object.New(id.GroupKind(), "", id.Name)])
 }
 
 // Incomplete reports whether one of Findings kept a unit from being read.
@@ -94,6 +95,9 @@ func (r *Repository) Report() []report.Unit {
 	return units
 }
 
+// Spec returns what the object asks of Flux.
+func (o *Object) Spec() flux.Spec { return flux.SpecOf(o.Unstructured) }
+
 // LineOf returns the line of a field in the object's file. It falls back to the nearest field above it that is
 // written there, and then to the object's line. A list index is a number: LineOf("spec", "dependsOn", "0").
 func (o *Object) LineOf(path ...string) int {
@@ -123,7 +127,7 @@ func (o *Object) LineOfVariable(name string) int {
 }
 
 // PathOf returns the folder that a Kustomization builds, as a path of its source.
-func PathOf(u *Unit) string { return build.Clean(object.String(u.Object.Object, "spec", "path")) }
+func PathOf(u *Unit) string { return build.Clean(u.Spec().Path()) }
 
 // Sweeps reports whether a Kustomization takes an object only because its folder has no kustomization.yaml.
 func (u *Unit) Sweeps(o *Object) bool {

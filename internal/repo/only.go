@@ -7,6 +7,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/spelling"
@@ -15,6 +16,7 @@ import (
 // selection is the set of units that Options.Only keeps.
 type selection struct {
 	*reader
+	graph    *graph.Graph
 	children map[*Unit][]*Unit
 	// kept units are applied; whole ones are kept with all their children.
 	kept, whole map[*Unit]bool
@@ -24,7 +26,7 @@ func (r *reader) keepOnly(names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	s := selection{r, map[*Unit][]*Unit{}, map[*Unit]bool{}, map[*Unit]bool{}}
+	s := selection{r, graph.New(r.Facts()), map[*Unit][]*Unit{}, map[*Unit]bool{}, map[*Unit]bool{}}
 	for _, u := range r.Units {
 		s.children[u.Parent] = append(s.children[u.Parent], u)
 	}
@@ -96,13 +98,8 @@ func (s selection) keep(u *Unit) {
 			s.keepCharts()
 		}
 	}
-	needs := toReconcile(u.Object)
-	for _, o := range u.Objects {
-		needs = append(needs, s.toApply(o)...)
-	}
-	for _, n := range needs {
-		s.keep(s.supplier(n.id))
-		s.keep(s.supplier(s.original(n.id)))
+	for _, need := range s.graph.Needs(u.ID) {
+		s.keep(s.supplier(s.graph, need.ID))
 	}
 }
 

@@ -22,8 +22,7 @@ type Pin struct {
 	// Object is what installs it: a FluxInstance, the Deployment of kustomize-controller, a Kustomization or a
 	// HelmRelease. It is nil if only a kustomization with a remote base does.
 	Object *Object
-	// Lenient is set when a variable with no value becomes a blank, and fails nothing.
-	Lenient bool
+	flux.Behaviour
 }
 
 var (
@@ -31,7 +30,6 @@ var (
 	fluxManifests = regexp.MustCompile(`/fluxcd/flux2$|/flux-manifests$`)
 	// remoteInstall matches a remote base that installs Flux, and its version.
 	remoteInstall = regexp.MustCompile(`(?m)^[^#\n]*fluxcd/flux2(?:\.git)?/+(?:manifests/install/?\?(?:ref|version)=|releases/download/)(v[0-9][-.0-9a-z]*)`)
-	strictGate    = regexp.MustCompile(flux.StrictGate + `=(true|false)`)
 )
 
 // pin finds the version of Flux. What the cluster itself applies beats what only starts it.
@@ -41,13 +39,11 @@ func (r *reader) pin() Pin {
 		if !found {
 			continue
 		}
-		pin.Lenient = pin.Release < flux.StrictSince
+		var gates []byte
 		if pin.Object != nil {
-			text, _ := json.Marshal(pin.Object.Object)
-			if gate := strictGate.FindSubmatch(text); gate != nil {
-				pin.Lenient = string(gate[1]) == "false"
-			}
+			gates, _ = json.Marshal(pin.Object.Object)
 		}
+		pin.Behaviour = pin.Release.Behaviour(string(gates))
 		return pin
 	}
 	return Pin{Release: flux.Newest}
@@ -111,7 +107,7 @@ func (r *Repository) InstallsFlux(u *Unit) bool {
 	if !u.ID.Is(object.Kustomization) || source == nil || r.IsIdle(u.ID) {
 		return false
 	}
-	return fluxManifests.MatchString(address(object.String(source.Object, "spec", "url"))) &&
+	return fluxManifests.MatchString(address(source.Spec().URL())) &&
 		(source.ID.Is(object.OCIRepository) || PathOf(u) == "manifests/install")
 }
 
@@ -142,7 +138,7 @@ func (r *reader) pinOfRemoteBase() (Pin, bool) {
 
 // chartVersion returns the version or range of a release's chart.
 func (r *Repository) chartVersion(release *Object) string {
-	if source := r.Find(sourceOf(release)); source != nil && object.Map(release.Object, "spec", "chartRef") != nil {
+	if source := r.Find(release.Spec().Source().ID); source != nil && object.Map(release.Object, "spec", "chartRef") != nil {
 		return cmp.Or(object.String(source.Object, "spec", "version"), refVersion(source))
 	}
 	return object.String(release.Object, "spec", "chart", "spec", "version")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -55,9 +56,7 @@ type Repository struct {
 	owners map[object.ID]*Unit
 	// definitions maps a custom kind to its CRD.
 	definitions map[schema.GroupKind]*Object
-	// generators maps an ExternalArtifact to its ArtifactGenerator.
-	generators map[object.ID]*Object
-	// makers maps a Secret or ConfigMap to the object that has a controller create it.
+	// makers maps a Secret or an ExternalArtifact to the object that has a controller create it.
 	makers map[object.ID]*Object
 	// files is the whole working tree.
 	files *snapshot.Snapshot
@@ -141,9 +140,7 @@ type PostBuild struct {
 
 // VariableSource is an entry of substituteFrom.
 type VariableSource struct {
-	ID       object.ID
-	Index    int
-	Optional bool
+	flux.Reference
 	// Maker is the object that has a controller create it, if there is one.
 	Maker *Object
 }

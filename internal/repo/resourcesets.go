@@ -48,8 +48,8 @@ func (r *reader) readResourceSet(u *Unit) outcome {
 }
 
 func (r *reader) providersReadiness(u *Unit) readiness {
-	for _, ref := range object.Maps(u.Object.Object, "spec", "inputsFrom") {
-		if r.objects[object.New(inputProvider, u.ID.Namespace, object.String(ref, "name"))] == nil {
+	for _, ref := range u.Spec().Inputs() {
+		if r.objects[ref.ID] == nil {
 			return lacksValues
 		}
 	}
@@ -58,8 +58,8 @@ func (r *reader) providersReadiness(u *Unit) readiness {
 
 // providers returns the Static input providers that a ResourceSet selects, and describes the rest.
 func (r *reader) providers(u *Unit) (static []map[string]any, unknown []string) {
-	for _, ref := range object.Maps(u.Object.Object, "spec", "inputsFrom") {
-		selected := r.selectProviders(u.ID.Namespace, ref)
+	for _, ref := range u.Spec().Inputs() {
+		selected := r.selectProviders(u.ID.Namespace, ref.Entry)
 		if len(selected) == 0 {
 			unknown = append(unknown, "a provider that no manifest creates")
 		}
@@ -75,7 +75,7 @@ func (r *reader) providers(u *Unit) (static []map[string]any, unknown []string) 
 }
 
 func (r *reader) selectProviders(namespace string, ref map[string]any) []*Object {
-	if o := r.objects[object.New(inputProvider, namespace, object.String(ref, "name"))]; o != nil {
+	if o := r.objects[object.New(object.InputProvider, namespace, object.String(ref, "name"))]; o != nil {
 		return []*Object{o}
 	}
 	var written metav1.LabelSelector
@@ -88,7 +88,7 @@ func (r *reader) selectProviders(namespace string, ref map[string]any) []*Object
 	}
 	var selected []*Object
 	for id, o := range r.objects {
-		if id.Is(inputProvider) && id.Namespace == namespace && selector.Matches(labels.Set(o.GetLabels())) {
+		if id.Is(object.InputProvider) && id.Namespace == namespace && selector.Matches(labels.Set(o.GetLabels())) {
 			selected = append(selected, o)
 		}
 	}

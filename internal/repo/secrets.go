@@ -30,7 +30,7 @@ func (r *Repository) learnSecrets() {
 		case o.ID.Is(object.Secret):
 			redact.AddSecret(o.Object)
 		case o.ID.Group == object.SourceGroup:
-			redact.AddURL(object.String(o.Object, "spec", "url"))
+			redact.AddURL(o.Spec().URL())
 			redact.AddURL(object.String(o.Object, "spec", "endpoint"))
 		case !o.ID.Is(object.CRD):
 			learnPasswords("", o.Object)

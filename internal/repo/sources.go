@@ -75,7 +75,7 @@ func (r *reader) source(id object.ID) *source {
 	if s, settled := r.sources[id]; settled {
 		return s
 	}
-	if generator := r.generators[id]; generator != nil {
+	if generator := r.makers[id]; generator != nil && id.Is(object.ExternalArtifact) {
 		return r.compose(id, generator)
 	}
 	o := r.objects[id]
@@ -119,7 +119,7 @@ func (r *reader) include(o *Object, own *source) *source {
 
 // folderOf returns the folder that replaces a GitRepository or OCIRepository, or nil.
 func (r *reader) folderOf(o *Object) *folder {
-	url := address(object.String(o.Object, "spec", "url"))
+	url := address(o.Spec().URL())
 	if o.ID == r.rootSource.ID {
 		return r.home
 	}
@@ -140,7 +140,7 @@ func (r *reader) folderOf(o *Object) *folder {
 func (r *reader) addressesOf(f *folder, kind string) []string {
 	var urls []string
 	if f == r.home && kind == r.rootSource.ID.Kind {
-		urls = append(urls, address(object.String(r.rootSource.Object, "spec", "url")))
+		urls = append(urls, address(r.rootSource.Spec().URL()))
 	}
 	if f.path == "." && kind == object.GitRepository.Kind {
 		for _, remote := range r.checkout.Remotes {

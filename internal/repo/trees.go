@@ -24,13 +24,14 @@ import (
 func (r *reader) compose(id object.ID, generator *Object) *source {
 	r.sources[id] = nil // A generator may name its own artifact.
 	inputs, contents := map[string]*source{}, map[string]*snapshot.Snapshot{}
-	for _, ref := range object.Maps(generator.Object, "spec", "sources") {
-		s := r.source(sourceID(ref, generator.ID.Namespace))
+	for _, ref := range generator.Spec().Sources() {
+		s := r.source(ref.ID)
 		if s == nil {
 			delete(r.sources, id)
 			return nil
 		}
-		inputs[object.String(ref, "alias")], contents[object.String(ref, "alias")] = s, s.Snapshot
+		alias := object.String(ref.Entry, "alias")
+		inputs[alias], contents[alias] = s, s.Snapshot
 	}
 	specs := object.Maps(generator.Object, "spec", "artifacts")
 	i := slices.IndexFunc(specs, func(spec map[string]any) bool { return spec["name"] == id.Name })
@@ -57,7 +58,7 @@ func (r *reader) compose(id object.ID, generator *Object) *source {
 
 // collectTrees groups the local sources by what has to be served for them. The root's tree comes first.
 func (r *reader) collectTrees() {
-	ids := slices.AppendSeq(slices.Collect(maps.Keys(r.objects)), maps.Keys(r.generators))
+	ids := slices.AppendSeq(slices.Collect(maps.Keys(r.objects)), maps.Keys(r.makers))
 	ids = slices.DeleteFunc(ids, func(id object.ID) bool { return id.Group != object.SourceGroup || id == r.rootSource.ID })
 	slices.SortFunc(ids, object.Compare)
 	trees := map[string]*Tree{}
@@ -78,7 +79,7 @@ func (r *reader) collectTrees() {
 	}
 	for _, tree := range trees {
 		for _, id := range ids {
-			if o := r.objects[id]; o != nil && id.Is(tree.Kind) && !slices.Contains(tree.Sources, id) && slices.Contains(tree.URLs, address(object.String(o.Object, "spec", "url"))) {
+			if o := r.objects[id]; o != nil && id.Is(tree.Kind) && !slices.Contains(tree.Sources, id) && slices.Contains(tree.URLs, address(o.Spec().URL())) {
 				tree.Except = append(tree.Except, id)
 			}
 		}
@@ -87,7 +88,7 @@ func (r *reader) collectTrees() {
 
 func (r *reader) addToTree(tree *Tree, id object.ID, f *folder) {
 	tree.Sources = append(tree.Sources, id)
-	tree.URLs = append(tree.URLs, address(object.String(r.objects[id].Object, "spec", "url")))
+	tree.URLs = append(tree.URLs, address(r.objects[id].Spec().URL()))
 	tree.URLs = append(tree.URLs, r.addressesOf(f, id.Kind)...)
 	switch {
 	case f.path == ".":

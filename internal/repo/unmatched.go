@@ -67,7 +67,7 @@ func (r *reader) isUsed(id object.ID, all []*Object) bool {
 		if o.File == config.FileName {
 			continue
 		}
-		if o.ID.Is(object.HelmRelease) && cmp.Or(object.String(o.Object, "spec", "targetNamespace"), o.ID.Namespace) == id.Namespace {
+		if o.ID.Is(object.HelmRelease) && o.Spec().TargetNamespace() == id.Namespace {
 			return true
 		}
 		inhabited = inhabited || o.ID.Namespace == id.Namespace || o.ID == object.New(object.Namespace, "", id.Namespace)

@@ -44,7 +44,7 @@ func (r *reader) findUnread() {
 		}
 		told[source.ID] = true
 		r.Unread = append(r.Unread, fmt.Sprintf("%s. To test the working tree's copy, add to %s: sources: [{url: %q, path: %s}]",
-			why, config.FileName, object.String(source.Object, "spec", "url"), folder))
+			why, config.FileName, source.Spec().URL(), folder))
 	}
 }
 

@@ -20,19 +20,9 @@ const ClusterVars = "cluster-vars"
 
 var variableName = regexp.MustCompile(`^[_a-zA-Z][_a-zA-Z0-9]*$`)
 
-// VariableSources lists the unit's substituteFrom.
-func (u *Unit) VariableSources() []VariableSource {
-	var all []VariableSource
-	for i, ref := range object.Maps(u.Object.Object, "spec", "postBuild", "substituteFrom") {
-		id := object.ID{Kind: object.String(ref, "kind"), Namespace: u.ID.Namespace, Name: object.String(ref, "name")}
-		all = append(all, VariableSource{ID: id, Index: i, Optional: object.Bool(ref, "optional")})
-	}
-	return all
-}
-
 func (r *reader) variablesReadiness(u *Unit) readiness {
 	worst := complete
-	for _, from := range u.VariableSources() {
+	for _, from := range u.Spec().Variables() {
 		switch _, found := r.data(from.ID, nil); {
 		case found && r.owners[r.original(from.ID)] != nil:
 		case found:
@@ -49,11 +39,11 @@ func (r *reader) variablesReadiness(u *Unit) readiness {
 // original follows the annotation by which a ResourceSet copies a ConfigMap or Secret.
 func (r *reader) original(id object.ID) object.ID {
 	for hops := 0; r.objects[id] != nil && hops < MaxUnitDepth; hops++ {
-		namespace, name, copied := strings.Cut(r.objects[id].GetAnnotations()[object.OperatorGroup+"/copyFrom"], "/")
+		original, copied := r.objects[id].Spec().CopyOf()
 		if !copied {
 			break
 		}
-		id.Namespace, id.Name = namespace, name
+		id = original
 	}
 	return id
 }
@@ -111,37 +101,17 @@ func plainData(o *Object) map[string]string {
 	return values
 }
 
-// madeBy returns the Secret that an object has its controller create.
-func madeBy(o *Object) (object.ID, bool) {
-	var name string
-	switch o.ID.Kind {
-	case object.Terraform.Kind:
-		name = object.String(o.Object, "spec", "writeOutputsToSecret", "name")
-	case "ExternalSecret":
-		name = cmp.Or(object.String(o.Object, "spec", "target", "name"), o.ID.Name)
-	case "ClusterExternalSecret":
-		name = cmp.Or(object.String(o.Object, "spec", "externalSecretSpec", "target", "name"), object.String(o.Object, "spec", "externalSecretName"), o.ID.Name)
-		return object.New(object.Secret, "", name), true // In any namespace.
-	case "SealedSecret", "OnePasswordItem":
-		name = o.ID.Name
-	case "Certificate":
-		name = object.String(o.Object, "spec", "secretName")
-	}
-	return object.New(object.Secret, o.ID.Namespace, name), name != ""
-}
-
 // variables gathers a unit's values in Flux's order, with the stand-ins last. Secret tells those that a Secret gives.
 func (r *reader) variables(u *Unit, own []*Object) (values map[string]string, secret map[string]bool, absent []VariableSource) {
 	values, secret = map[string]string{}, map[string]bool{}
-	for _, from := range u.VariableSources() {
+	for _, from := range u.Spec().Variables() {
 		var self *Object
 		if i := slices.IndexFunc(own, func(o *Object) bool { return o.ID == from.ID }); i >= 0 {
 			self = own[i]
 		}
 		if _, found := r.data(from.ID, nil); !found && (self == nil || !from.Optional) {
 			from.ID = r.original(from.ID)
-			from.Maker = r.Maker(from.ID)
-			absent = append(absent, from)
+			absent = append(absent, VariableSource{from, r.Maker(from.ID)})
 		}
 		data, _ := r.data(from.ID, self)
 		maps.Copy(values, data)

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/gosimple/slug"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -80,7 +80,7 @@ func (r *reader) wrapComponent(c entry.Component, content *source) {
 
 // mayBeNamespaced is true of a custom kind; the API server ignores a namespace that such a kind does not need.
 func mayBeNamespaced(id object.ID) bool {
-	return !IsBuiltIn(id.Group) && !strings.HasPrefix(id.Kind, "Cluster")
+	return !object.IsBuiltIn(id.Group) && !strings.HasPrefix(id.Kind, "Cluster")
 }
 
 func (u *Unit) waitFor(other *Unit) {
@@ -100,14 +100,13 @@ func (u *Unit) top() *Unit {
 // completeWrapper orders the components by who supplies what, and supplies what none of them does.
 func (r *reader) completeWrapper() {
 	lacking := map[object.ID]bool{}
+	g := graph.New(r.Facts())
 	for _, u := range r.Units {
-		for _, o := range u.Objects {
-			for _, n := range slices.Concat(r.toApply(o), toReconcile(o)) {
-				if supplier := r.supplier(n.id); supplier != nil {
-					r.infer(u.top(), supplier.top(), n.because)
-				} else if r.objects[n.id] == nil && !Unresolved(n.id.String()) {
-					lacking[n.id] = true
-				}
+		for _, need := range g.Needs(u.ID) {
+			if supplier := r.supplier(g, need.ID); supplier != nil {
+				r.infer(u.top(), supplier.top(), need.String())
+			} else if r.objects[need.ID] == nil && !Unresolved(need.ID.String()) {
+				lacking[need.ID] = true
 			}
 		}
 	}
@@ -129,7 +128,6 @@ func (r *reader) completeWrapper() {
 }
 
 func (r *reader) supplyAccount(id object.ID, supplied []*Object) []*Object {
-	const rbac = "rbac.authorization.k8s.io"
 	r.standIn(id.String()+" is supplied, as a cluster admin", "Flux impersonates it, and no manifest creates it")
 	var objects []*Object
 	// The account is made before Flux runs, so it cannot wait for a component to make its namespace.
@@ -137,8 +135,8 @@ func (r *reader) supplyAccount(id object.ID, supplied []*Object) []*Object {
 		objects = append(objects, supply(object.Namespace, "", id.Namespace, map[string]any{}))
 	}
 	return append(objects, supply(object.ServiceAccount, id.Namespace, id.Name, map[string]any{}),
-		supply(schema.GroupKind{Group: rbac, Kind: "ClusterRoleBinding"}, "", "bringup-"+id.Namespace+"-"+id.Name, map[string]any{
-			"roleRef":  map[string]any{"apiGroup": rbac, "kind": "ClusterRole", "name": "cluster-admin"},
+		supply(object.ClusterRoleBinding, "", "bringup-"+id.Namespace+"-"+id.Name, map[string]any{
+			"roleRef":  map[string]any{"apiGroup": object.ClusterRole.Group, "kind": "ClusterRole", "name": "cluster-admin"},
 			"subjects": []any{map[string]any{"kind": "ServiceAccount", "namespace": id.Namespace, "name": id.Name}},
 		}))
 }
@@ -159,7 +157,7 @@ func (r *reader) waitForCharts() {
 	for _, u := range users {
 		for _, supplier := range withCharts {
 			// Between two controllers phases that both lack a kind, a wrong guess would be a deadlock.
-			if (u.Phase == entry.Phases[1] || unknownKind[supplier] == "") && !r.waitsFor(supplier, u, map[*Unit]bool{}) {
+			if (u.Phase == entry.Phases[1] || unknownKind[supplier] == "") && !graph.Reachable(supplier.ID, r.dependencies)[u.ID] {
 				r.infer(u, supplier, fmt.Sprintf("no manifest defines the kind %s, so it may come from a chart of %s", unknownKind[u], cmp.Or(supplier.Component, supplier.ID.Name)))
 			}
 		}
@@ -167,7 +165,7 @@ func (r *reader) waitForCharts() {
 }
 
 func (r *reader) isOfUnknownKind(o *Object) bool {
-	return !IsBuiltIn(o.ID.Group) && !IsFlux(o.ID.Group) && r.definitions[o.ID.GroupKind()] == nil
+	return !object.IsBuiltIn(o.ID.Group) && !object.IsFlux(o.ID.Group) && r.definitions[o.ID.GroupKind()] == nil
 }
 
 func (r *reader) infer(u, supplier *Unit, because string) {
@@ -177,10 +175,10 @@ func (r *reader) infer(u, supplier *Unit, because string) {
 	}
 }
 
-func (r *reader) waitsFor(u, other *Unit, seen map[*Unit]bool) bool {
-	if u == nil || seen[u] {
-		return false
+// dependencies lists those of a unit, with the ones that have been inferred so far.
+func (r *reader) dependencies(id object.ID) []object.ID {
+	if u := r.units[id]; u != nil {
+		return u.DependsOn
 	}
-	seen[u] = true
-	return u == other || slices.ContainsFunc(u.DependsOn, func(id object.ID) bool { return r.waitsFor(r.units[id], other, seen) })
+	return nil
 }

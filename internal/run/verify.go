@@ -44,11 +44,7 @@ func (s *Session) Judge(ctx context.Context, record *Record, stage string) (Outc
 
 // Prove adds the findings of the order proof to an outcome.
 func (s *Session) Prove(ctx context.Context, record *Record, outcome *Outcome) error {
-	facts := &order.Facts{Repository: s.Input.Repository, Before: maps.Clone(s.before)}
-	for _, o := range s.Input.Repository.Supplied {
-		// A stand-in for what a unit makes appears early, but a real cluster has to wait for it.
-		facts.Before[o.ID] = s.Input.Repository.Owner(o.ID) == nil
-	}
+	facts := &order.Facts{Repository: s.Input.Repository, Before: s.before}
 	for _, unit := range s.timeline.State().Sorted() {
 		if unit.Phase != timeline.Suspended {
 			facts.Units = append(facts.Units, order.Unit{Unstructured: unit.Object, Inventory: unit.Inventory, Errors: unit.Errors})

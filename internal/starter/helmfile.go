@@ -184,10 +184,10 @@ func (n needs) entryFor(r *repo.Repository, file helmfile, release helmfileRelea
 func releaseOf(r *repo.Repository, release helmfileRelease) (id object.ID, found bool) {
 	var elsewhere []object.ID
 	for _, u := range r.Units {
-		if !u.ID.Is(object.HelmRelease) || u.ID.Name != release.Name && object.ReleaseName(u.Unstructured) != release.Name {
+		if !u.ID.Is(object.HelmRelease) || u.ID.Name != release.Name && u.Spec().ReleaseName() != release.Name {
 			continue
 		}
-		if object.ReleaseNamespace(u.Unstructured) == release.Namespace {
+		if u.Spec().TargetNamespace() == release.Namespace {
 			return u.ID, true
 		}
 		elsewhere = append(elsewhere, u.ID)

@@ -78,9 +78,9 @@ func (n needs) addVariables(u *repo.Unit, wrapped bool) {
 }
 
 func (n needs) addValues(r *repo.Repository, u *repo.Unit) {
-	for _, ref := range object.Maps(u.Object.Object, "spec", "valuesFrom") {
-		id := object.ID{Kind: object.String(ref, "kind"), Namespace: u.ID.Namespace, Name: object.String(ref, "name")}
-		if object.Bool(ref, "optional") || r.Find(id) != nil || !id.Is(object.Secret, object.ConfigMap) || repo.Unresolved(id.String()) {
+	for _, ref := range u.Spec().Values() {
+		id := ref.ID
+		if ref.Optional || r.Find(id) != nil || !id.Is(object.Secret, object.ConfigMap) || repo.Unresolved(id.String()) {
 			continue
 		}
 		var values map[string]string
@@ -89,8 +89,8 @@ func (n needs) addValues(r *repo.Repository, u *repo.Unit) {
 		} else {
 			values = entry(n.data, id, u.ID.String()+" takes values from it")
 		}
-		key := cmp.Or(object.String(ref, "valuesKey"), "values.yaml")
-		if values[key] = "{}"; object.String(ref, "targetPath") != "" {
+		key := cmp.Or(object.String(ref.Entry, "valuesKey"), "values.yaml")
+		if values[key] = "{}"; object.String(ref.Entry, "targetPath") != "" {
 			values[key] = repo.Placeholder
 		}
 	}
@@ -100,7 +100,7 @@ func (n needs) noteSecrets(r *repo.Repository, o *repo.Object) {
 	if o.ID.Is(object.Secret) && o.Encrypted {
 		n.notes[o.ID.String()+" is encrypted with SOPS, and gets placeholders unless it is listed under secrets."] = true
 	}
-	if o.ID.Namespace == "" || o.ID.IsUnit() || o.ID.Kind == "Certificate" || repo.IsFlux(o.ID.Group) && o.ID.Group != object.SourceGroup {
+	if o.ID.Namespace == "" || o.ID.IsUnit() || o.ID.Kind == "Certificate" || object.IsFlux(o.ID.Group) && o.ID.Group != object.SourceGroup {
 		return
 	}
 	for _, name := range secretNames(o.Object["spec"]) {

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -39,7 +40,7 @@ func Condition(u *unstructured.Unstructured, name string) metav1.Condition {
 
 func phaseOf(u *unstructured.Unstructured, ready metav1.Condition, before Phase) Phase {
 	switch {
-	case object.Bool(u.Object, "spec", "suspend") || u.GetAnnotations()[object.OperatorGroup+"/reconcile"] == "disabled":
+	case flux.SpecOf(u).Suspended():
 		return Suspended
 	case ready.Type == "" || ready.ObservedGeneration != u.GetGeneration() || u.GetDeletionTimestamp() != nil:
 		return Pending
@@ -54,7 +55,7 @@ func phaseOf(u *unstructured.Unstructured, ready metav1.Condition, before Phase)
 	case ready.Status == metav1.ConditionFalse && ready.Reason != meta.HealthCheckCanceledReason:
 		return Failed
 	// The operator marks a new object as progressing before it has looked at its dependencies.
-	case object.Of(u).Is(object.ResourceSet) && before == Pending && len(object.Dependencies(u)) > 0:
+	case object.Of(u).Is(object.ResourceSet) && before == Pending && len(flux.SpecOf(u).DependsOn()) > 0:
 		return Pending
 	case healthCheckRunning.MatchString(Condition(u, meta.ReconcilingCondition).Message):
 		return CheckingHealth

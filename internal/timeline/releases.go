@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
@@ -62,7 +63,7 @@ func (r *releases) addInventory(ctx context.Context, u *unstructured.Unstructure
 
 func deployedRevision(u *unstructured.Unstructured) (revision, bool) {
 	status := object.Map(u.Object, "status")
-	at := revision{owner: u.GetUID(), namespace: cmp.Or(object.String(status, "storageNamespace"), object.StorageNamespace(u))}
+	at := revision{owner: u.GetUID(), namespace: cmp.Or(object.String(status, "storageNamespace"), flux.SpecOf(u).StorageNamespace())}
 	history := object.Maps(status, "history")
 	for _, snapshot := range history {
 		if state := object.String(snapshot, "status"); state == "deployed" || state == "superseded" {
@@ -71,35 +72,76 @@ func deployedRevision(u *unstructured.Unstructured) (revision, bool) {
 		}
 	}
 	// Before 2.2 there is no history either.
-	at.name, at.number = object.ReleaseName(u), int(object.Int(status, "lastReleaseRevision"))
+	at.name, at.number = flux.SpecOf(u).ReleaseName(), int(object.Int(status, "lastReleaseRevision"))
 	return at, len(history) == 0 && at.number > 0
 }
 
 func (r *releases) read(at revision) ([]any, error) {
 	entries := []any{}
-	stored, err := storage.Init(driver.NewSecrets(r.client.CoreV1().Secrets(at.namespace))).Get(at.name, at.number)
-	// It has been uninstalled since, which the next change of its status will say.
-	if errors.Is(err, driver.ErrReleaseNotFound) {
-		return entries, nil
-	} else if err != nil {
-		return nil, err
-	}
-	release, readable := stored.(*releasev1.Release)
-	if !readable {
-		return nil, fmt.Errorf("the Helm release %s has an unknown format", at.name)
+	release, err := storedRelease(r.client, at)
+	if release == nil {
+		return entries, err
 	}
 	documents := []string{release.Manifest}
 	// Helm stores no subchart, so the CRDs of one are only known by Flux's labels on them.
 	for _, crd := range release.Chart.CRDObjects() {
 		documents = append(documents, string(crd.File.Data))
 	}
+	objects, err := parseRelease(r.client, release, documents...)
+	for _, u := range objects {
+		entries = append(entries, map[string]any{"id": cliobject.UnstructuredToObjMetadata(u).String()})
+	}
+	return entries, err
+}
+
+// Rendered reads from Helm's storage what a HelmRelease has deployed, and which hooks it ran. Any other unit has neither.
+func Rendered(client *kube.Client, u *unstructured.Unstructured) (objects []*unstructured.Unstructured, hooks []object.ID, err error) {
+	at, deployed := deployedRevision(u)
+	if !deployed {
+		return nil, nil, nil
+	}
+	release, err := storedRelease(client, at)
+	if release == nil {
+		return nil, nil, err
+	}
+	var documents []string
+	for _, hook := range release.Hooks {
+		if !hook.LastRun.StartedAt.IsZero() {
+			documents = append(documents, hook.Manifest)
+		}
+	}
+	ran, hookErr := parseRelease(client, release, documents...)
+	for _, hook := range ran {
+		hooks = append(hooks, object.Of(hook))
+	}
+	objects, err = parseRelease(client, release, release.Manifest)
+	return objects, hooks, cmp.Or(err, hookErr)
+}
+
+// storedRelease gives nil for a release that has been uninstalled since, which the next change of its status will say.
+func storedRelease(client *kube.Client, at revision) (*releasev1.Release, error) {
+	record, err := storage.Init(driver.NewSecrets(client.CoreV1().Secrets(at.namespace))).Get(at.name, at.number)
+	if errors.Is(err, driver.ErrReleaseNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	release, readable := record.(*releasev1.Release)
+	if !readable {
+		return nil, fmt.Errorf("the Helm release %s has an unknown format", at.name)
+	}
+	return release, nil
+}
+
+// parseRelease reads manifests of a release, and gives each object the namespace that Helm did.
+func parseRelease(client *kube.Client, release *releasev1.Release, documents ...string) ([]*unstructured.Unstructured, error) {
 	objects, err := ssautil.ReadObjects(strings.NewReader(strings.Join(documents, "\n---\n")))
 	if err != nil {
 		// The parser's own words could quote a Secret.
-		return nil, fmt.Errorf("the manifest of the Helm release %s cannot be parsed", at.name)
+		return nil, fmt.Errorf("the manifest of the Helm release %s cannot be parsed", release.Name)
 	}
 	for _, u := range objects {
-		mapping, err := r.client.Mapping(u.GroupVersionKind().GroupKind())
+		mapping, err := client.Mapping(u.GroupVersionKind().GroupKind())
 		switch {
 		case err != nil && !meta.IsNoMatchError(err):
 			return nil, err
@@ -108,7 +150,6 @@ func (r *releases) read(at revision) ([]any, error) {
 		case u.GetNamespace() == "":
 			u.SetNamespace(release.Namespace)
 		}
-		entries = append(entries, map[string]any{"id": cliobject.UnstructuredToObjMetadata(u).String()})
 	}
-	return entries, nil
+	return objects, nil
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -37,7 +38,7 @@ func (s State) Ready(unit *Unit) bool {
 	if unit.succeededAt != unit.Object.GetGeneration() {
 		return false
 	}
-	sourceID, hasSource := object.SourceOf(unit.Object)
+	sourceID, hasSource := unit.Spec().Artifact()
 	// The operator's kinds have no status.observedGeneration.
 	if !hasSource {
 		return unit.Phase == Succeeded
@@ -95,7 +96,7 @@ func (s State) Fresh(source *unstructured.Unstructured) bool {
 	if ready.Status != metav1.ConditionTrue || ready.ObservedGeneration != source.GetGeneration() || Revision(source) == "" {
 		return false
 	}
-	if upstreamID, ok := object.SourceOf(source); ok && upstreamID.Is(object.GitRepository) {
+	if upstreamID, ok := flux.SpecOf(source).Artifact(); ok && upstreamID.Is(object.GitRepository) {
 		upstream := s.Sources[upstreamID]
 		return s.Fresh(upstream) && object.String(source.Object, "status", "observedSourceArtifactRevision") == Revision(upstream)
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
@@ -97,11 +98,25 @@ func (t *Timeline) Record(u *unstructured.Unstructured, now time.Time) (advanced
 		old = &Unit{ID: id}
 	}
 	unit := advance(old, u, Moment{At: now, version: kube.Version(u)})
+	if !old.StartedAt.Seen() {
+		unit.DependsOn = t.awaitedUnits(unit)
+	}
 	t.units[id] = unit
 	if !old.CreatedAt.Seen() {
 		t.startParent(unit)
 	}
 	return unit.StartedAt != old.StartedAt || unit.ReadyAt != old.ReadyAt
+}
+
+func (t *Timeline) awaitedUnits(unit *Unit) []object.ID {
+	var ids []object.ID
+	for _, dependency := range unit.Spec().DependsOn() {
+		other := cmp.Or(t.units[dependency.ID], &Unit{})
+		if dependency.ID.IsUnit() && dependency.WaitsForReady(other.Object, flux.Behaviour{}) {
+			ids = append(ids, dependency.ID)
+		}
+	}
+	return ids
 }
 
 // startParent notes that a ResourceSet has begun, which its own status may not say until it ends.

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -42,6 +43,9 @@ type Unit struct {
 	doubtedAt time.Time
 }
 
+// Spec returns what the unit asks of Flux.
+func (unit *Unit) Spec() flux.Spec { return flux.SpecOf(unit.Object) }
+
 // Failure is how an attempt ended.
 type Failure struct {
 	Reason, Message string
@@ -62,11 +66,8 @@ func advance(old *Unit, u *unstructured.Unstructured, now Moment) *Unit {
 	if !unit.CreatedAt.Seen() {
 		unit.CreatedAt = now
 	}
-	if !unit.StartedAt.Seen() {
-		unit.DependsOn = awaitedUnits(u)
-		if unit.Phase >= Applying {
-			unit.StartedAt = now
-		}
+	if !unit.StartedAt.Seen() && unit.Phase >= Applying {
+		unit.StartedAt = now
 	}
 
 	switch unit.Phase {
@@ -118,16 +119,6 @@ func inventory(u *unstructured.Unstructured) []object.ID {
 	for _, entry := range object.Maps(u.Object, "status", "inventory", "entries") {
 		if parsed, err := cliobject.ParseObjMetadata(object.String(entry, "id")); err == nil {
 			ids = append(ids, object.New(parsed.GroupKind, parsed.Namespace, parsed.Name))
-		}
-	}
-	return ids
-}
-
-func awaitedUnits(u *unstructured.Unstructured) []object.ID {
-	var ids []object.ID
-	for _, dependency := range object.Dependencies(u) {
-		if dependency.Ready && dependency.IsUnit() {
-			ids = append(ids, dependency.ID)
 		}
 	}
 	return ids

@@ -1,16 +1,14 @@
-package graph
+package report
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // text draws each unit below the one that applies it, and after the siblings that it waits for.
 func (g Graph) text() string {
-	children, depth := map[string][]report.Unit{}, depths(g.Units)
+	children, depth := map[string][]Unit{}, chainLengths(g.Units)
 	for _, u := range g.Units {
 		children[u.Parent] = append(children[u.Parent], u)
 	}
@@ -18,7 +16,7 @@ func (g Graph) text() string {
 	var draw func(parent, indent string)
 	draw = func(parent, indent string) {
 		units := children[parent]
-		slices.SortStableFunc(units, func(a, b report.Unit) int { return depth[a.ID] - depth[b.ID] })
+		slices.SortStableFunc(units, func(a, b Unit) int { return depth[a.ID] - depth[b.ID] })
 		for i, u := range units {
 			branch, below := "├─ ", "│  "
 			switch {
@@ -27,7 +25,7 @@ func (g Graph) text() string {
 			case i == len(units)-1:
 				branch, below = "└─ ", "   "
 			}
-			fmt.Fprintln(&out, indent+branch+describe(u))
+			fmt.Fprintln(&out, indent+branch+treeLine(u))
 			draw(u.ID, indent+below)
 		}
 	}
@@ -36,30 +34,30 @@ func (g Graph) text() string {
 		if i == 0 {
 			out.WriteString("\nInferred order\n")
 		}
-		fmt.Fprintln(&out, "  •", report.Line(d.Unit+" after "+d.Needs+": "+d.Because))
+		fmt.Fprintln(&out, "  •", Line(d.Unit+" after "+d.Needs+": "+d.Because))
 	}
 	for i, n := range g.NotChecked {
 		if i == 0 {
 			out.WriteString("\nNot read\n")
 		}
-		fmt.Fprintln(&out, "  •", report.Line(n.What+": "+n.Why))
+		fmt.Fprintln(&out, "  •", Line(n.What+": "+n.Why))
 	}
 	return out.String()
 }
 
-func describe(u report.Unit) string {
-	text := report.Line(u.ID)
+func treeLine(u Unit) string {
+	text := Line(u.ID)
 	if u.Suspended {
 		text += "  (suspended)"
 	}
 	if len(u.DependsOn) > 0 {
-		text += "  ← after " + report.Line(strings.Join(u.DependsOn, ", "))
+		text += "  ← after " + Line(strings.Join(u.DependsOn, ", "))
 	}
 	return text
 }
 
-// depths gives the length of the longest chain of dependencies behind each unit. A cycle counts once.
-func depths(units []report.Unit) map[string]int {
+// chainLengths gives the length of the longest chain of dependencies behind each unit. A cycle counts once.
+func chainLengths(units []Unit) map[string]int {
 	dependsOn, depth := map[string][]string{}, map[string]int{}
 	for _, u := range units {
 		dependsOn[u.ID] = u.DependsOn

@@ -2,10 +2,7 @@ package graph
 
 import (
 	"math/rand/v2"
-	"strings"
 	"testing"
-
-	"github.com/bringup-dev/bringup/internal/report"
 )
 
 // The model is the table of shortest distances: a node lies on a cycle if it reaches itself.
@@ -47,26 +44,6 @@ func TestCyclesAgainstAModel(t *testing.T) {
 			if onCycle := distance[[2]int{n, n}] < far; onCycle != (reported == 1) || reported > 1 {
 				t.Fatalf("seed %d: the group of %d has %d of the cycles %v in %v", seed, n, reported, cycles, next)
 			}
-		}
-	}
-}
-
-func TestDrawings(t *testing.T) {
-	g := Graph{Units: []report.Unit{
-		{ID: "root"},
-		{ID: "apps", Parent: "root", DependsOn: []string{"infra"}},
-		{ID: "infra", Parent: "root"},
-		{ID: `a"b`, Parent: "infra", Suspended: true},
-	}}
-	for format, want := range map[string]string{
-		"text":    "root\n├─ infra\n│  └─ a\"b  (suspended)\n└─ apps  ← after infra\n",
-		"dot":     `"infra" -> "apps";` + "\n" + `  "root" -> "infra" [style=dotted];` + "\n" + `  "infra" -> "a\"b" [style=dotted];`,
-		"json":    `"id": "root",` + "\n" + `      "dependsOn": []` + "\n",
-		"mermaid": "-->",
-	} {
-		var out strings.Builder
-		if err := g.Write(&out, format); err != nil || !strings.Contains(out.String(), want) {
-			t.Errorf("%s: %v; want %q in:\n%s", format, err, want, &out)
 		}
 	}
 }

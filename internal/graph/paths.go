@@ -2,6 +2,20 @@ package graph
 
 import "slices"
 
+// Reachable holds a node and all that it leads to.
+func Reachable[N comparable](start N, next func(N) []N) map[N]bool {
+	seen := map[N]bool{start: true}
+	for queue := []N{start}; len(queue) > 0; queue = queue[1:] {
+		for _, n := range next(queue[0]) {
+			if !seen[n] {
+				seen[n] = true
+				queue = append(queue, n)
+			}
+		}
+	}
+	return seen
+}
+
 // Cycles returns one cycle from each group of nodes that all reach each other: the shortest through the
 // group's earliest node. In a cycle each node leads to the next, and the last to the first.
 func Cycles[N comparable](nodes []N, next func(N) []N) [][]N {
@@ -13,7 +27,10 @@ func Cycles[N comparable](nodes []N, next func(N) []N) [][]N {
 			continue
 		}
 		done[group[n]] = true
-		if cycle := shortestCycle(n, next, group); cycle != nil {
+		inGroup := func(m N) []N {
+			return slices.DeleteFunc(slices.Clone(next(m)), func(other N) bool { return group[other] != group[n] })
+		}
+		if cycle := CycleThrough(n, inGroup); cycle != nil {
 			cycles = append(cycles, cycle)
 		}
 	}
@@ -51,7 +68,8 @@ func groups[N comparable](nodes []N, next func(N) []N) map[N]int {
 	return group
 }
 
-func shortestCycle[N comparable](start N, next func(N) []N, group map[N]int) []N {
+// CycleThrough returns the shortest cycle that starts at a node, or nil.
+func CycleThrough[N comparable](start N, next func(N) []N) []N {
 	from := map[N]N{}
 	for queue := []N{start}; len(queue) > 0; queue = queue[1:] {
 		for _, m := range next(queue[0]) {
@@ -63,7 +81,7 @@ func shortestCycle[N comparable](start N, next func(N) []N, group map[N]int) []N
 				slices.Reverse(cycle)
 				return cycle
 			}
-			if _, seen := from[m]; !seen && group[m] == group[start] {
+			if _, seen := from[m]; !seen {
 				from[m], queue = queue[0], append(queue, m)
 			}
 		}
