@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // copyBundled returns the bundled repository without the rest of the project.
@@ -138,7 +138,7 @@ func TestBundledFailsOnAMissingChartAndOnAReversedOrder(t *testing.T) {
     Then the configs of "external-secrets" were Ready before the controllers of "external-secrets" started
 `)
 	run := runLeavingNoContainer(t, "test", dir, "--env", "staging", "--only", "cert-manager,external-secrets").WantCode(1)
-	run.WantErrors(fixturetest.Culprit{Rule: rule.ChartNotFound, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"v1.21.999", "cert-manager.yaml"}})
+	run.WantErrors(fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"v1.21.999", "cert-manager.yaml"}})
 	wantScenario(t, run, "external-secrets comes up in two phases", report.Passed, "")
 	wantScenario(t, run, "configs come first", report.Failed, "before Kustomization/external-secrets/configs was Ready")
 }

@@ -7,10 +7,10 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 )
 
 var fluxNeedsCNI = fixturetest.Culprit{
-	Rule: rule.NoNetwork, Object: "FluxInstance/flux-system/flux",
+	Rule: diagnose.NoNetwork, Object: "FluxInstance/flux-system/flux",
 	Says: []string{"flux/flux-instance.yaml", "source-controller", "kustomize/host-network"},
 }
 
@@ -45,7 +45,7 @@ func TestOwnCNIThatFluxItselfWaitsFor(t *testing.T) {
 func TestOwnCNIThatNeverRuns(t *testing.T) {
 	long(t)
 	ownCNI(t, "cni-never-runs").WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: rule.NoNetwork, Object: "Kustomization/flux-system/cni", Says: []string{"cni/daemonset.yaml:1", "never arrived", "tolerate"},
+		Rule: diagnose.NoNetwork, Object: "Kustomization/flux-system/cni", Says: []string{"cni/daemonset.yaml:1", "never arrived", "tolerate"},
 	})
 }
 

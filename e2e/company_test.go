@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // behindACompanysMirror puts a password, a private CA and a proxy in front of the lab's mirror.
@@ -48,7 +48,7 @@ func TestImagesComeFromAMirrorWithAPasswordThatNoNodeLearns(t *testing.T) {
 
 	fixturetest.Edit(t, dir, "app/app.yaml", "busybox:1.37", "busybox:no-such-tag")
 	user.Run("preview", "sync", dir).WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: rule.ImageNotFound, Object: "Kustomization/flux-system/app", Says: []string{"no-such-tag"},
+		Rule: diagnose.ImageNotFound, Object: "Kustomization/flux-system/app", Says: []string{"no-such-tag"},
 	})
 }
 

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/order"
 )
 
 const fluxKustomization = "Kustomization/flux-system/"
@@ -30,17 +31,17 @@ func TestNoDockerGivesNoVerdictAtOnce(t *testing.T) {
 
 func TestAWebhookThatIsNotAwaitedAndWorkloadsThatCannotRun(t *testing.T) {
 	failure(t, "containers-broken").WantCode(1).WantErrors([]fixturetest.Culprit{
-		{Rule: rule.OrderNotAwaited, Object: fluxKustomization + "issuers", Says: []string{"webhook.cert-manager.io", "Remove install.disableWait"}},
-		{Rule: rule.ImageNotFound, Object: fluxKustomization + "no-image", Says: []string{"busybox:0.0.0", "no-image/deployment.yaml:16"}},
-		{Rule: rule.CrashLoop, Object: fluxKustomization + "crashing", Says: []string{"exit code 3", "cannot read the licence file"}},
-		{Rule: rule.NoAddress, Object: fluxKustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
+		{Rule: order.OrderNotAwaited, Object: fluxKustomization + "issuers", Says: []string{"webhook.cert-manager.io", "Remove install.disableWait"}},
+		{Rule: diagnose.ImageNotFound, Object: fluxKustomization + "no-image", Says: []string{"busybox:0.0.0", "no-image/deployment.yaml:16"}},
+		{Rule: diagnose.CrashLoop, Object: fluxKustomization + "crashing", Says: []string{"exit code 3", "cannot read the licence file"}},
+		{Rule: diagnose.NoAddress, Object: fluxKustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
 	}...)
 }
 
 func TestAControllerThatNeedsCRDsWhichWaitForIt(t *testing.T) {
 	long(t)
 	failure(t, "13-broken").WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: rule.CrashLoop, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"Gateway API CRDs", fluxKustomization + "gateway"},
+		Rule: diagnose.CrashLoop, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"Gateway API CRDs", fluxKustomization + "gateway"},
 	})
 }
 

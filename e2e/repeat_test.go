@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/order"
 )
 
 // repeat keeps every core busy during each fifth run.
@@ -36,10 +36,10 @@ func spin(ctx context.Context) {
 func TestRacesGiveTheSameVerdictTwentyTimes(t *testing.T) {
 	repeat(t, 20, func(t *testing.T) {
 		fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "races").WantCode(1).WantErrors([]fixturetest.Culprit{
-			{Rule: rule.OrderNotDeclared, Object: fluxKustomization + "racing-widgets"},
-			{Rule: rule.OrderNotAwaited, Object: fluxKustomization + "hasty-widgets"},
-			{Rule: rule.OrderNotDeclared, Object: fluxKustomization + "tenant-app", Says: []string{"the namespace tenant"}},
-			{Rule: rule.OrderNotDeclared, Object: fluxKustomization + "tenant-app", Says: []string{"tenant-settings"}},
+			{Rule: order.OrderNotDeclared, Object: fluxKustomization + "racing-widgets"},
+			{Rule: order.OrderNotAwaited, Object: fluxKustomization + "hasty-widgets"},
+			{Rule: order.OrderNotDeclared, Object: fluxKustomization + "tenant-app", Says: []string{"the namespace tenant"}},
+			{Rule: order.OrderNotDeclared, Object: fluxKustomization + "tenant-app", Says: []string{"tenant-settings"}},
 		}...)
 	})
 }

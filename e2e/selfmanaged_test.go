@@ -5,8 +5,8 @@ package e2e
 import (
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func fluxByCharts(t *testing.T, dir string) *fixturetest.Run {
@@ -26,6 +26,6 @@ func TestFluxManagedByChartsWithASourceThatThePolicyRefuses(t *testing.T) {
 		fixturetest.Edit(t, dir, name, "example.com/platform/shop", "example.com/stranger/shop")
 	}
 	fluxByCharts(t, dir).WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: rule.Denied, Object: fluxKustomization + "tenants", Says: []string{"oci://registry.example.com/stranger/shop does not belong", "tenants/shop.yaml"},
+		Rule: diagnose.Denied, Object: fluxKustomization + "tenants", Says: []string{"oci://registry.example.com/stranger/shop does not belong", "tenants/shop.yaml"},
 	})
 }

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func TestEachFailureFixtureHasTheSameVerdictUntuned(t *testing.T) {
@@ -94,7 +94,7 @@ func TestATimeoutDuringAPullGivesNoVerdict(t *testing.T) {
 func TestAMigrationAndAnApplicationWithNoDatabaseFail(t *testing.T) {
 	long(t)
 	failure(t, "slow-database-broken").WantCode(1).WantErrors(
-		fixturetest.Culprit{Rule: rule.JobFailed, Object: fluxKustomization + "shop", Says: []string{"backoff limit"}},
-		fixturetest.Culprit{Rule: rule.CrashLoop, Object: fluxKustomization + "shop", Says: []string{"Deployment/default/shop"}},
+		fixturetest.Culprit{Rule: diagnose.JobFailed, Object: fluxKustomization + "shop", Says: []string{"backoff limit"}},
+		fixturetest.Culprit{Rule: diagnose.CrashLoop, Object: fluxKustomization + "shop", Says: []string{"Deployment/default/shop"}},
 	)
 }

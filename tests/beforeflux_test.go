@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // beforeFlux tests a copy of fixtures/before-flux, with its charts on a mirror.
@@ -25,7 +25,7 @@ func TestChartsComeBeforeFluxWholeOrAsTheirCRDs(t *testing.T) {
 
 func TestTheSameRepositoryFailsWithoutItsEarlyCharts(t *testing.T) {
 	t.Parallel()
-	beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "forgotten").WantCode(1).WantOutput(rule.MissingKind)
+	beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "forgotten").WantCode(1).WantOutput(diagnose.MissingKind)
 }
 
 func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
@@ -33,7 +33,7 @@ func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
 	dir := fixturetest.Copy(t, "fixtures/before-flux")
 	fixturetest.Edit(t, dir, "cluster/broker.yaml", "version: 2.x", "version: 3.x")
 	beforeFlux(t, dir, "production").WantCode(1).
-		WantErrors(fixturetest.Culprit{Rule: rule.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
+		WantErrors(fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
 }
 
 func TestAnUpgradeGetsANewEarlyChartAndNewValuesOfItsInstance(t *testing.T) {

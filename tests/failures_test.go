@@ -3,9 +3,11 @@ package tests
 import (
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 const (
@@ -18,15 +20,15 @@ func TestEachFaultIsNamed(t *testing.T) {
 	t.Parallel()
 	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "all-broken").WantCode(1)
 	run.WantErrors([]fixturetest.Culprit{
-		{Rule: rule.MissingKind, Object: kustomization + "beside", Says: []string{"widgets/widget.yaml:1", release + "beside", "Kustomization of its own"}},
-		{Rule: rule.MissingKind, Object: kustomization + "orphan-widgets", Says: []string{"Nothing that ran installs Widget.orphan.example"}},
-		{Rule: rule.OrderNotDeclared, Object: kustomization + "racing-widgets", Says: []string{"widgets.racing.example", release + "racing", "- name: racing-operator"}},
-		{Rule: rule.OrderNotAwaited, Object: kustomization + "hasty-widgets", Says: []string{"widgets.hasty.example", kustomization + "hasty-operator:\n  wait: true"}},
-		{Rule: rule.TwoOwners, Object: release + "shared", Says: []string{"widgets.shared.example"}},
-		{Rule: rule.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:12"}},
-		{Rule: rule.NoAddress, Object: kustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
-		{Rule: rule.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"the namespace tenant", "- name: tenant"}},
-		{Rule: rule.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"ConfigMap/flux-system/tenant-settings"}},
+		{Rule: diagnose.MissingKind, Object: kustomization + "beside", Says: []string{"widgets/widget.yaml:1", release + "beside", "Kustomization of its own"}},
+		{Rule: diagnose.MissingKind, Object: kustomization + "orphan-widgets", Says: []string{"Nothing that ran installs Widget.orphan.example"}},
+		{Rule: order.OrderNotDeclared, Object: kustomization + "racing-widgets", Says: []string{"widgets.racing.example", release + "racing", "- name: racing-operator"}},
+		{Rule: order.OrderNotAwaited, Object: kustomization + "hasty-widgets", Says: []string{"widgets.hasty.example", kustomization + "hasty-operator:\n  wait: true"}},
+		{Rule: check.TwoOwners, Object: release + "shared", Says: []string{"widgets.shared.example"}},
+		{Rule: diagnose.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:12"}},
+		{Rule: diagnose.NoAddress, Object: kustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
+		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"the namespace tenant", "- name: tenant"}},
+		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"ConfigMap/flux-system/tenant-settings"}},
 	}...)
 	if blocked := run.Unit(kustomization + "refused-widgets"); len(blocked.BlockedBy) == 0 || blocked.StartedAt != nil {
 		t.Errorf("the dependent of a failed unit should be blocked and never start: %+v", blocked)
@@ -50,7 +52,7 @@ func TestSoundTwinsPass(t *testing.T) {
 func TestAWaivedFaultPassesAndAnotherClusterIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	dir := fixturetest.Copy(t, "fixtures/failures")
-	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1\n", "version: 1\nwaivers: [{rule: "+rule.ChartRefusedValues+", reason: not today}]\n")
+	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1\n", "version: 1\nwaivers: [{rule: "+diagnose.ChartRefusedValues+", reason: not today}]\n")
 	fixturetest.Write(t, dir, "12-refused-values/broken/remote.yaml", repotest.Kustomization("workloads", "kubeConfig: {secretRef: {name: production}}")+
 		repotest.Kustomization("settings", ""))
 	fixturetest.Write(t, dir, "settings/settings.yaml", repotest.ConfigMap("default/settings", ""))

@@ -8,9 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func TestPoliciesJudgeTheDeclaredSource(t *testing.T) {
@@ -91,8 +91,8 @@ func TestALoginDoesNotHideTheRepositorysFaults(t *testing.T) {
 	user := fixturetest.NewUser(t)
 	user.Env = company.Environment(fetchtest.Everywhere(fetchtest.Password))
 	run := user.Run(append([]string{"test", dir}, companyFlags...)...).WantCode(1).WantErrors(
-		fixturetest.Culprit{Rule: rule.ChartNotFound, Object: "HelmRelease/default/mirrored-oci", Says: []string{"9.9.9", fetchtest.Host}},
-		fixturetest.Culprit{Rule: rule.SourceFailed, Object: "Kustomization/default/by-https", Says: []string{`"logni" not found`}},
+		fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: "HelmRelease/default/mirrored-oci", Says: []string{"9.9.9", fetchtest.Host}},
+		fixturetest.Culprit{Rule: diagnose.SourceFailed, Object: "Kustomization/default/by-https", Says: []string{`"logni" not found`}},
 	)
 	if strings.Contains(run.Output(), "sources.bringup.invalid") {
 		t.Errorf("an alias shows:\n%s", run.Output())

@@ -7,9 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/gate"
 )
 
 // revision joins one revision of several upgrade fixtures, which share no name, into a repository.
@@ -49,11 +50,11 @@ func TestGateFailsUpgradesThatAFreshInstallPasses(t *testing.T) {
 	rows := []string{"16", "17", "19", "20", "21"}
 	run := fixturetest.Embedded(t, "gate", revision(t, "broken", rows...), "--env", "production", "--from", revision(t, "old", rows...)).WantCode(1)
 	run.WantErrors([]fixturetest.Culprit{
-		{Rule: rule.StaleCRD, Object: release + "stale", Says: []string{"widgets.stale.example", "crds: CreateReplace"}},
-		{Rule: rule.Denied, Object: release + "downgrade", Says: []string{"an older bundle must not replace a newer one"}},
-		{Rule: rule.StoredVersion, Object: kustomization + "stored", Says: []string{"v1beta1", "stored/crd.yaml"}},
-		{Rule: rule.ImmutableField, Object: release + "selector", Says: []string{"spec.selector"}},
-		{Rule: rule.StateDestroyed, Object: kustomization + "databases", Says: []string{"PersistentVolumeClaim/database/data", "prune: false"}},
+		{Rule: gate.StaleCRD, Object: release + "stale", Says: []string{"widgets.stale.example", "crds: CreateReplace"}},
+		{Rule: diagnose.Denied, Object: release + "downgrade", Says: []string{"an older bundle must not replace a newer one"}},
+		{Rule: diagnose.StoredVersion, Object: kustomization + "stored", Says: []string{"v1beta1", "stored/crd.yaml"}},
+		{Rule: diagnose.ImmutableField, Object: release + "selector", Says: []string{"spec.selector"}},
+		{Rule: gate.StateDestroyed, Object: kustomization + "databases", Says: []string{"PersistentVolumeClaim/database/data", "prune: false"}},
 	}...)
 	run.WantOutput("chart stale (HelmRelease/flux-system/stale): 1.0.0 → 1.1.0", "CRD widgets.stored.example: v1beta1 → v1")
 }
@@ -61,7 +62,7 @@ func TestGateFailsUpgradesThatAFreshInstallPasses(t *testing.T) {
 func TestGateFailsAVersionThatIsUsedAndNoLongerServed(t *testing.T) {
 	t.Parallel()
 	run := fixturetest.Embedded(t, "gate", revision(t, "broken", "18"), "--env", "production", "--from", revision(t, "old", "18")).WantCode(1)
-	run.WantErrors(fixturetest.Culprit{Rule: rule.MissingKind, Object: kustomization + "unserved-widgets", Says: []string{"serves Widget only as v1"}})
+	run.WantErrors(fixturetest.Culprit{Rule: diagnose.MissingKind, Object: kustomization + "unserved-widgets", Says: []string{"serves Widget only as v1"}})
 }
 
 func TestGatePassesHarmlessTwinsAndTheirRollback(t *testing.T) {
@@ -80,7 +81,7 @@ func TestGatePassesHarmlessTwinsAndTheirRollback(t *testing.T) {
 
 	run := fixturetest.Embedded(t, "gate", dir, "--env", "production", "--from", "main", "--rollback").WantCode(0).WantOutput("rolling back")
 	if !slices.ContainsFunc(run.Report.Findings, func(f finding.Finding) bool {
-		return f.Rule == rule.StateRemoved && f.Object.String() == "Namespace/retired"
+		return f.Rule == gate.StateRemoved && f.Object.String() == "Namespace/retired"
 	}) {
 		t.Errorf("the deliberate removal is not listed:\n%s", run.Output())
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func TestLayoutsComeUp(t *testing.T) {
@@ -53,5 +53,5 @@ func TestAFlatRepositoryFailsWithoutItsEarlyCRDs(t *testing.T) {
 	dir := fixturetest.Copy(t, "fixtures/layouts/flat")
 	fixturetest.Edit(t, dir, "bringup.yaml", "beforeFlux:\n  - setup/crds\n", "")
 	fixturetest.Embedded(t, "test", dir, "--env", "home").WantCode(1).
-		WantErrors(fixturetest.Culprit{Rule: rule.MissingKind, Object: kustomization + "everything", Says: []string{"Queue"}})
+		WantErrors(fixturetest.Culprit{Rule: diagnose.MissingKind, Object: kustomization + "everything", Says: []string{"Queue"}})
 }

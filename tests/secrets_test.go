@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // The API server echoes one value after substitution, and Helm two others: one of them only the cluster knows.
@@ -18,8 +18,8 @@ func TestNoSecretValueIsPrintedOrStored(t *testing.T) {
 	t.Parallel()
 	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/echoed-secrets"), "--env", "production").WantCode(1)
 	run.WantErrors(
-		fixturetest.Culprit{Rule: rule.ApplyFailed, Object: kustomization + "substituted", Says: []string{`Invalid value: "***"`}},
-		fixturetest.Culprit{Rule: rule.ChartRefusedValues, Object: release + "echo", Says: []string{"refused *** and ***"}},
+		fixturetest.Culprit{Rule: diagnose.ApplyFailed, Object: kustomization + "substituted", Says: []string{`Invalid value: "***"`}},
+		fixturetest.Culprit{Rule: diagnose.ChartRefusedValues, Object: release + "echo", Says: []string{"refused *** and ***"}},
 	)
 	texts := map[string]string{"the output": run.Output()}
 	files, _ := filepath.Glob(filepath.Join(run.ReportDir, "*"))

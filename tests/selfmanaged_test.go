@@ -13,11 +13,12 @@ import (
 
 	"github.com/fluxcd/flux2/v2/pkg/manifestgen/install"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // The e2e tests have the fixture as it is. Here the operator's release has a name that changes those of its objects.
@@ -132,8 +133,8 @@ func TestTheObjectsOfAReleaseAreSeenWithoutAnInventory(t *testing.T) {
 		repotest.File("broker/templates/broker.yaml", repotest.Object("apps/v1", "Deployment", "broker", "spec: {selector: {matchLabels: {app: broker}}, "+
 			"template: {metadata: {labels: {app: broker}}, spec: {serviceAccountName: nobody, containers: [{name: main, image: busybox:1.37}]}}}")))
 	fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(1).WantErrors(
-		fixturetest.Culprit{Rule: rule.TwoOwners, Object: release + "broker", Says: []string{"queues.example.com"}},
-		fixturetest.Culprit{Rule: rule.PodCannotStart, Object: release + "broker", Says: []string{"Deployment/flux-system/broker", "nobody"}},
+		fixturetest.Culprit{Rule: check.TwoOwners, Object: release + "broker", Says: []string{"queues.example.com"}},
+		fixturetest.Culprit{Rule: diagnose.PodCannotStart, Object: release + "broker", Says: []string{"Deployment/flux-system/broker", "nobody"}},
 	)
 }
 

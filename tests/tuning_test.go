@@ -8,9 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func bothWays(t *testing.T, code int, fixture, env string) (tuned, untuned *fixturetest.Run) {
@@ -22,7 +23,7 @@ func TestADeadlockOfProductionsWorkersIsFoundBothWays(t *testing.T) {
 	t.Parallel()
 	tuned, _ := bothWays(t, 1, "fixtures/workers", "broken")
 	tuned.WantErrors(fixturetest.Culprit{
-		Rule: rule.TooFewWorkers, Object: kustomization + "billing", Says: []string{"has 4 workers", kustomization + "shop-app", "teams/teams.yaml", "--concurrent"},
+		Rule: diagnose.TooFewWorkers, Object: kustomization + "billing", Says: []string{"has 4 workers", kustomization + "shop-app", "teams/teams.yaml", "--concurrent"},
 	})
 }
 
@@ -56,6 +57,6 @@ func TestOnlyARemoteBaseThatIsNotThereIsTheRepositorysFault(t *testing.T) {
 		fixturetest.Write(t, dir, name+"/kustomization.yaml", fmt.Sprintf("resources: [%q]\n", server.URL+"/"+path))
 	}
 	run := fixturetest.Embedded(t, "test", dir, "--env", "test").WantCode(1)
-	run.WantErrors(fixturetest.Culprit{Rule: rule.BuildError, Object: kustomization + "gone", Says: []string{"404"}})
+	run.WantErrors(fixturetest.Culprit{Rule: repo.BuildError, Object: kustomization + "gone", Says: []string{"404"}})
 	run.WantOutput("Run again later", strings.TrimPrefix(server.URL, "http://")+" wants a login")
 }

@@ -7,17 +7,20 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"github.com/bringup-dev/bringup/internal/check/shape"
-	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
+
+// RemovedAPI is a rule.
+var RemovedAPI = define(Rule{
+	ID:  "removed-api",
+	Doc: "An object uses an API version that is no longer served.",
+	Run: (*checker).apis,
+})
 
 // apis finds the objects whose kind or version the cluster will not serve.
 func (c *checker) apis() {
@@ -31,10 +34,11 @@ func (c *checker) apis() {
 			c.fluxAPI(o, api)
 		case object.IsBuiltIn(kind.Group) && shape.RemovedIn(kind) > 0:
 			c.retiringAPI(o, shape.RemovedIn(kind))
-		case shape.Type(kind) == nil && len(shape.Kinds(kind.Group)) > 0:
-			c.unknownAPI(o, kind)
+		case c.unserved(o) && shape.Newest(kind.GroupKind()) != "":
+			c.unservedKind(o, fmt.Sprintf("does not serve %s as %s", kind.Kind, kind.GroupVersion()), "apiVersion")
 		}
 	}
+	c.fluxUpgrades()
 }
 
 func (c *checker) customAPI(o, crd *repo.Object) {
@@ -45,8 +49,8 @@ func (c *checker) customAPI(o, crd *repo.Object) {
 		}
 	}
 	if len(served) > 0 && !slices.Contains(served, o.GetAPIVersion()) {
-		c.add(o.Finding(rule.RemovedAPI, fmt.Sprintf("the CRD in %s does not serve %s", crd.File, o.GetAPIVersion()),
-			"Move to "+strings.Join(served, " or ")+".", "apiVersion"))
+		c.fail(o, fmt.Sprintf("the CRD in %s does not serve %s", crd.File, o.GetAPIVersion()),
+			"Move to "+strings.Join(served, " or ")+".", "apiVersion")
 	}
 }
 
@@ -57,7 +61,7 @@ func (c *checker) retiringAPI(o *repo.Object, removed int) {
 	} else if o.ID.Kind == "APIService" {
 		fix = "Move to " + o.ID.Group + "/v1."
 	}
-	f := o.Finding(rule.RemovedAPI, fmt.Sprintf("from Kubernetes 1.%d on, %s is not served as %s", removed, o.ID.Kind, o.GetAPIVersion()), fix, "apiVersion")
+	f := about(o, fmt.Sprintf("from Kubernetes 1.%d on, %s is not served as %s", removed, o.ID.Kind, o.GetAPIVersion()), fix, "apiVersion")
 	switch {
 	case removed <= minor(c.kubernetes()):
 		c.add(f)
@@ -66,22 +70,30 @@ func (c *checker) retiringAPI(o *repo.Object, removed int) {
 	}
 }
 
-func (c *checker) unknownAPI(o *repo.Object, kind schema.GroupVersionKind) {
-	server, fix := "Kubernetes "+c.kubernetes(), "Correct the kind."+spelling.Hint(kind.Kind, shape.Kinds(kind.Group))
+// unserved is true of an object in a group of Kubernetes or Flux, whose kind or version that group has never had.
+func (c *checker) unserved(o *repo.Object) bool {
+	kind := o.GroupVersionKind()
+	_, isFlux := flux.APIOf(kind)
+	retired := object.IsBuiltIn(kind.Group) && shape.RemovedIn(kind) > 0
+	return shape.Type(kind) == nil && !isFlux && !retired && !repo.Unresolved(kind.String()) &&
+		c.Definition(kind.GroupKind()) == nil && len(shape.Kinds(kind.Group)) > 0
+}
+
+func (c *checker) unservedKind(o *repo.Object, problem, field string) {
+	kind := o.GroupVersionKind()
+	server := "Kubernetes " + c.kubernetes()
 	if object.IsFlux(kind.Group) {
 		server = "Flux " + c.Flux.Release.String()
 	}
+	fix := "Correct the kind." + spelling.Hint(kind.Kind, shape.Kinds(kind.Group))
 	if homes := shape.Homes(kind.Kind); len(homes) > 0 {
 		fix = "Move to " + strings.Join(homes, " or ") + "."
 	}
-	f := o.Finding(rule.Schema, fmt.Sprintf("%s has no kind %s in %s", server, kind.Kind, kind.GroupVersion()), fix, "kind")
-	if shape.Newest(kind.GroupKind()) != "" {
-		f = o.Finding(rule.RemovedAPI, fmt.Sprintf("%s does not serve %s as %s", server, kind.Kind, kind.GroupVersion()), fix, "apiVersion")
+	if caveat := c.otherRelease(kind.Group); caveat != "" {
+		c.warn(about(o, fmt.Sprintf("%s is not served as %s, %s", kind.Kind, kind.GroupVersion(), caveat), fix, field))
+		return
 	}
-	if doubt := c.otherRelease(kind.Group); doubt != "" {
-		f.Severity, f.Message = finding.Warning, fmt.Sprintf("%s is not served as %s, %s", kind.Kind, kind.GroupVersion(), doubt)
-	}
-	c.add(f)
+	c.fail(o, server+" "+problem, fix, field)
 }
 
 func (c *checker) kubernetes() string {

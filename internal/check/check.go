@@ -3,6 +3,7 @@ package check
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
@@ -10,12 +11,15 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // checker collects what the rules find.
 type checker struct {
 	*repo.Repository
-	settings   config.Settings
+	settings config.Settings
+	// running is the id of the rule whose turn it is.
+	running    string
 	findings   []finding.Finding
 	notChecked []report.NotChecked
 
@@ -26,26 +30,30 @@ type checker struct {
 	copies map[object.ID][]owned
 	// fluxObjects lists what a reference to a unit or a source could mean.
 	fluxObjects []object.ID
+	// violations lists the fields that break a schema, once they have been asked for.
+	violations func() []violation
 }
 
-var rules = []func(*checker){
-	(*checker).sources,
-	(*checker).dependencies,
-	(*checker).cycles,
-	(*checker).owners,
-	(*checker).unused,
-	(*checker).variables,
-	(*checker).unsubstituted,
-	(*checker).scripts,
-	(*checker).apis,
-	(*checker).fluxUpgrades,
-	(*checker).schemas,
-	(*checker).namespaces,
+// Rule is a kind of fault, and the code that finds it.
+type Rule struct {
+	ID  string
+	Doc string
+	// Run reports through the checker, which gives each finding the rule's id.
+	Run func(*checker)
+}
+
+var rules []Rule
+
+// define makes a rule part of every check, and returns its id.
+func define(r Rule) string {
+	rules = append(rules, r)
+	return rule.Define(r.ID, r.Doc)
 }
 
 func newChecker(r *repo.Repository, settings config.Settings) *checker {
 	c := &checker{Repository: r, settings: settings, findings: slices.Clone(r.Findings), notChecked: slices.Clone(r.NotChecked),
 		copies: map[object.ID][]owned{}, graph: graph.New(r.Facts())}
+	c.violations = sync.OnceValue(c.validate)
 	for _, u := range r.Units {
 		if !u.Suspended {
 			c.active = append(c.active, u)
@@ -81,13 +89,26 @@ func (c *checker) applied(yield func(*repo.Object, *repo.Unit) bool) {
 // Run applies every rule. The result includes what was found while reading the repository, and is sorted by place.
 func Run(r *repo.Repository, settings config.Settings) ([]finding.Finding, []report.NotChecked) {
 	c := newChecker(r, settings)
-	for _, apply := range rules {
-		apply(c)
+	for _, each := range rules {
+		c.running = each.ID
+		each.Run(c)
 	}
 	return finding.Distinct(c.findings), c.notChecked
 }
 
-func (c *checker) add(f finding.Finding) { c.findings = append(c.findings, f) }
+// about makes an error at a field of an object.
+func about(o *repo.Object, message, fix string, field ...string) finding.Finding {
+	return o.Finding("", message, fix, field...)
+}
+
+func (c *checker) add(f finding.Finding) {
+	f.Rule = c.running
+	c.findings = append(c.findings, f)
+}
+
+func (c *checker) fail(o *repo.Object, message, fix string, field ...string) {
+	c.add(about(o, message, fix, field...))
+}
 
 func (c *checker) warn(f finding.Finding) {
 	f.Severity = finding.Warning

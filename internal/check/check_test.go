@@ -13,17 +13,17 @@ import (
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/repo"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func TestFixtures(t *testing.T) {
 	culprits := map[string][]string{
-		rule.DependencyCycle:   {"Kustomization/flux-system/database clusters/broken/units.yaml:16"},
-		rule.MissingDependency: {"Kustomization/flux-system/web clusters/broken/units.yaml:30"},
-		rule.MissingPath:       {"Kustomization/flux-system/database clusters/broken/units.yaml:23", "Kustomization/flux-system/web misspelt/kustomization.yaml:4"},
-		rule.TwoOwners:         {"ConfigMap/default/web sweeping/web/settings.yaml:1"},
-		rule.UndefinedVariable: {"ConfigMap/default/web web/settings.yaml:7"},
+		check.DependencyCycle:   {"Kustomization/flux-system/database clusters/broken/units.yaml:16"},
+		check.MissingDependency: {"Kustomization/flux-system/web clusters/broken/units.yaml:30"},
+		repo.MissingPath:        {"Kustomization/flux-system/database clusters/broken/units.yaml:23", "Kustomization/flux-system/web misspelt/kustomization.yaml:4"},
+		check.TwoOwners:         {"ConfigMap/default/web sweeping/web/settings.yaml:4"},
+		check.UndefinedVariable: {"ConfigMap/default/web web/settings.yaml:7"},
 	}
 	fixtures, err := os.ReadDir("../../fixtures/check")
 	if err != nil || len(fixtures) != len(culprits) {
@@ -51,9 +51,9 @@ func TestFixtures(t *testing.T) {
 
 func TestBrokenTwinsOfTheLayouts(t *testing.T) {
 	for _, tc := range []struct{ layout, file, old, with, want string }{
-		{"infra-only", "components/audit/controllers/base/collector.yml", "${REGION}", "${REGION}-${ZONE}", rule.UndefinedVariable},
-		{"classic", "clusters/production/apps.yaml", "  decryption:\n    provider: sops\n    secretRef:\n      name: sops-age\n", "", rule.NoDecryption},
-		{"layered", "clusters/base/layers.yaml", "- name: cloud", "- name: clouds", rule.MissingDependency},
+		{"infra-only", "components/audit/controllers/base/collector.yml", "${REGION}", "${REGION}-${ZONE}", check.UndefinedVariable},
+		{"classic", "clusters/production/apps.yaml", "  decryption:\n    provider: sops\n    secretRef:\n      name: sops-age\n", "", repo.NoDecryption},
+		{"layered", "clusters/base/layers.yaml", "- name: cloud", "- name: clouds", check.MissingDependency},
 	} {
 		dir := rt.Copy(t, "../../fixtures/layouts/"+tc.layout)
 		rt.Replace(t, filepath.Join(dir, tc.file), tc.old, tc.with)

@@ -12,6 +12,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// SecondCNI is a rule.
+var SecondCNI = rule.Define("second-cni", "A unit installs a CNI, and the test cluster is made with one.")
+
 // ForCluster finds what only matters to a command that makes a cluster. None of it is a fault in production, so
 // the findings are warnings. Obstacle says why such a cluster could give no verdict, or is empty.
 func ForCluster(r *repo.Repository, settings config.Settings) (findings []finding.Finding, obstacle string) {
@@ -24,7 +27,7 @@ func ForCluster(r *repo.Repository, settings config.Settings) (findings []findin
 	case len(variables) > 0:
 		obstacle = fmt.Sprintf("the repository leaves %s to its fleet, so a test cluster has no value for that: "+
 			"give one under standIns.variables in %s; bringup init writes the entry", report.Some(variables, 20), config.FileName)
-	case hasCNI && len(unwaived) > 0 && settings.Rules[rule.SecondCNI] == "":
+	case hasCNI && len(unwaived) > 0 && settings.Rules[SecondCNI] == "":
 		obstacle = fmt.Sprintf("%s: %s\n%s", unwaived[0].Object, unwaived[0].Message, unwaived[0].Fix)
 	}
 	return findings, obstacle
@@ -36,8 +39,8 @@ func secondCNIs(r *repo.Repository, settings config.Settings) []finding.Finding 
 	}
 	var findings []finding.Finding
 	for _, o := range r.CNI() {
-		f := o.Finding(rule.SecondCNI, "it installs a CNI, and the test cluster already has one, so a run cannot show that the network comes up from nothing",
-			"Set cni: none in "+config.FileName+". If it is meant to run on top of another CNI, waive "+rule.SecondCNI+".")
+		f := o.Finding(SecondCNI, "it installs a CNI, and the test cluster already has one, so a run cannot show that the network comes up from nothing",
+			"Set cni: none in "+config.FileName+". If it is meant to run on top of another CNI, waive "+SecondCNI+".")
 		f.Severity = finding.Warning
 		findings = append(findings, f)
 	}

@@ -6,8 +6,14 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
+
+// DependencyCycle is a rule.
+var DependencyCycle = define(Rule{
+	ID:  "dependency-cycle",
+	Doc: "Units wait for each other, or one waits for itself.",
+	Run: (*checker).cycles,
+})
 
 var waitWords = map[graph.Reason]string{
 	graph.DependsOn:    "depends on",
@@ -34,7 +40,7 @@ func (c *checker) cycles() {
 		}
 		likeliest := slices.MinFunc(ring, func(a, b graph.Wait) int { return int(a.Why - b.Why) })
 		culprit := c.Unit(likeliest.Unit)
-		f := culprit.Finding(rule.DependencyCycle, message, fix, likeliest.Field...)
+		f := about(culprit.Object, message, fix, likeliest.Field...)
 		if f.File == "" {
 			f.File = repo.PathOf(culprit)
 		}

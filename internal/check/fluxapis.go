@@ -7,7 +7,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // fluxAPI holds one of Flux's own kinds against the release that the repository pins.
@@ -24,7 +23,7 @@ func (c *checker) fluxAPI(o *repo.Object, api flux.API) {
 	if preferred := release.Preferred(kind.GroupKind()); preferred != "" {
 		fix = "Move to " + kind.Group + "/" + preferred + "."
 	}
-	c.add(o.Finding(rule.RemovedAPI, fmt.Sprintf("%s does not serve %s as %s", runs, kind.Kind, kind.GroupVersion()), fix, "apiVersion"))
+	c.fail(o, fmt.Sprintf("%s does not serve %s as %s", runs, kind.Kind, kind.GroupVersion()), fix, "apiVersion")
 }
 
 // fluxUpgrades warns, once for each, of the APIs that work today and that a later Flux drops.
@@ -47,6 +46,6 @@ func (c *checker) fluxUpgrades() {
 		if c.Flux.Release < successor.Since {
 			fix += fmt.Sprintf(", which Flux has from %s on", successor.Since)
 		}
-		c.warn(objects[0].Finding(rule.RemovedAPI, message, fix+".", "apiVersion"))
+		c.warn(about(objects[0], message, fix+".", "apiVersion"))
 	}
 }

@@ -108,6 +108,6 @@ func TestWhatIsBesideARemoteBaseIsChecked(t *testing.T) {
 	runTwins(t, []twin{
 		{"a generator's file", generator, "port: 80", "port: high", "error schema a/a.yaml:2", "port"},
 		{"a patch of the base", patched, "port: 80", "port: high", "error schema a/a.yaml:2", "port"},
-		{"the patch of its own object", patched, "type: NodePort", "tipe: NodePort", "error schema a/a.yaml:2", "tipe"},
+		{"the patch of its own object", patched, "type: NodePort", "tipe: NodePort", "error schema a/patch.yaml:4", "tipe"},
 	})
 }

@@ -4,8 +4,14 @@ import (
 	"github.com/bringup-dev/bringup/internal/check/shape"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
+
+// NoNamespace is a rule.
+var NoNamespace = define(Rule{
+	ID:  "no-namespace",
+	Doc: "An object of a namespaced kind has no namespace.",
+	Run: (*checker).namespaces,
+})
 
 // namespaces finds what Flux refuses with "namespace not specified". Unlike kubectl, it has no default.
 func (c *checker) namespaces() {
@@ -15,7 +21,7 @@ func (c *checker) namespaces() {
 			if u.ID.Is(object.Kustomization) {
 				fix = "Set metadata.namespace, the namespace of its kustomization.yaml, or spec.targetNamespace of " + u.ID.String() + "."
 			}
-			c.add(o.Finding(rule.NoNamespace, "it has no namespace, and Flux assumes none", fix, "metadata"))
+			c.fail(o, "it has no namespace, and Flux assumes none", fix, "metadata")
 		}
 	}
 }

@@ -11,8 +11,14 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
+
+// TwoOwners is a rule.
+var TwoOwners = define(Rule{
+	ID:  "two-owners",
+	Doc: "Two units apply the same object.",
+	Run: (*checker).owners,
+})
 
 // owned is an object as one unit applies it.
 type owned struct {
@@ -36,7 +42,7 @@ func (c *checker) owners() {
 					repo.PathOf(one.unit), one.unit.ID)
 			}
 		}
-		f := copies[len(copies)-1].Finding(rule.TwoOwners, "it is applied by "+report.Some(names, 5), fix)
+		f := about(copies[len(copies)-1].Object, "it is applied by "+report.Some(names, 5), fix, "metadata", "name")
 		why := safelyShared(copies)
 		if c.Wrapped && copies[0].unit.File == "" && copies[0].unit.Phase == "" {
 			why = cmp.Or(why, "that does no harm if the fleet gives them different namespaces or clusters")

@@ -10,44 +10,11 @@ import (
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
-// dependencies finds the entries of dependsOn that will never be met.
-func (c *checker) dependencies() {
-	for _, u := range c.active {
-		for _, dependency := range u.Spec().DependsOn() {
-			id, field := dependency.ID, dependency.Field
-			switch other := c.Unit(id); {
-			case other != nil && other.Suspended && dependency.WaitsForReady(other.Unstructured, c.Flux.Behaviour):
-				c.add(u.Finding(rule.SuspendedNeed, fmt.Sprintf("it waits for %s, which is suspended and so never becomes Ready on a new cluster", id),
-					"Resume that unit, suspend this one too, or drop the dependency.", field...))
-			// A ResourceSet may wait for any kind, which a chart or a controller may bring.
-			case other == nil && id.IsUnit() && !id.Is(object.FluxInstance):
-				c.missing(u.Object, u, id, rule.MissingDependency, "it waits for", field)
-			}
-		}
-	}
-}
-
-// sources finds the references to a source that nothing creates.
-func (c *checker) sources() {
-	for o, owner := range c.applied {
-		if o.Spec().Suspended() {
-			continue
-		}
-		if u := c.Unit(o.ID); u != nil {
-			owner = u
-		}
-		for _, ref := range o.Spec().Sources() {
-			c.missing(o, owner, ref.ID, rule.MissingSource, "it reads from", ref.Field)
-		}
-	}
-}
-
 // missing reports a reference to an object that no manifest holds. It warns if something unread could make it.
-func (c *checker) missing(o *repo.Object, u *repo.Unit, id object.ID, ruleID, verb string, field []string) {
+func (c *checker) missing(o *repo.Object, u *repo.Unit, id object.ID, verb string, field []string) {
 	if id.Name == "" || id.Kind == "" || o.ID.Namespace == "" || c.Find(id) != nil || c.Maker(id) != nil {
 		return
 	}
@@ -55,14 +22,14 @@ func (c *checker) missing(o *repo.Object, u *repo.Unit, id object.ID, ruleID, ve
 		c.skip(o.ID.String(), verb+" "+id.String()+", a name that is not known offline")
 		return
 	}
-	f := o.Finding(ruleID, fmt.Sprintf("%s %s, which no manifest creates", verb, id), c.referenceFix(o, id, ruleID), field...)
+	f := about(o, fmt.Sprintf("%s %s, which no manifest creates", verb, id), c.referenceFix(o, id), field...)
 	if maker := c.possibleMaker(u, id); maker != "" {
 		f.Severity, f.Message = finding.Warning, f.Message+", unless "+maker+" does"
 	}
 	c.add(f)
 }
 
-func (c *checker) referenceFix(o *repo.Object, id object.ID, ruleID string) string {
+func (c *checker) referenceFix(o *repo.Object, id object.ID) string {
 	var names []string
 	otherKind := ""
 	for _, other := range c.fluxObjects {
@@ -72,7 +39,7 @@ func (c *checker) referenceFix(o *repo.Object, id object.ID, ruleID string) stri
 			return fmt.Sprintf("There is %s. Add namespace: %s to the reference.", other, other.Namespace)
 		case other.Kind == id.Kind && other.Namespace == id.Namespace:
 			names = append(names, other.Name)
-		case related && other.Name == id.Name && ruleID == rule.MissingSource:
+		case related && other.Name == id.Name && !id.IsUnit():
 			otherKind = fmt.Sprintf("There is %s. Correct the kind.", other)
 		case related && other.Name == id.Name && otherKind == "":
 			otherKind = fmt.Sprintf("There is %s, but this entry can only name a %s.", other, id.Kind)

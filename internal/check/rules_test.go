@@ -232,7 +232,7 @@ func TestSchemas(t *testing.T) {
 		{"Flux: URL", flux, "https://charts", "charts", "error schema a/a.yaml:2", "must start with"},
 		{"CRD: unknown field", custom, "owner: team-a", "onwer: team-a", "error schema a/a.yaml:4", "spec.onwer"},
 		{"CRD: required", custom, "size: 3, ", "", "error schema a/a.yaml:4", "spec.size is required"},
-		{"CRD: minimum", custom, "size: 3", "size: 0", "error schema a/a.yaml:4", "minimum of 1"},
+		{"CRD: minimum", custom, "size: 3", "size: 0", "error schema a/a.yaml:4", "greater than or equal to 1"},
 		{"CRD: choice", custom, "size: 3", "size: 3, mode: fofo", "error schema a/a.yaml:4", "fifo, lifo"},
 		{"CRD: pattern", custom, "owner: team-a", "owner: a", "error schema a/a.yaml:4", "^team-"},
 		{"CRD: item", custom, "tags: [a]", "tags: [1]", "error schema a/a.yaml:4", "spec.tags.0"},

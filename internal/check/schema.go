@@ -2,11 +2,12 @@ package check
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
@@ -14,30 +15,100 @@ import (
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
-// schemas compares each object with the CRD that the repository has for its kind, or else with its Go type.
+// Schema is a rule.
+var Schema = define(Rule{
+	ID:  "schema",
+	Doc: "An object breaks the schema of its kind.",
+	Run: (*checker).schemas,
+})
+
 func (c *checker) schemas() {
-	unchecked := map[string]bool{}
 	for o, u := range c.applied {
-		kind, unsure := o.GroupVersionKind(), unsureIn(u, o)
-		c.name(o, unsure)
+		c.name(o, unsureIn(u, o))
+		if kind := o.GroupVersionKind(); c.unserved(o) && shape.Newest(kind.GroupKind()) == "" {
+			c.unservedKind(o, fmt.Sprintf("has no kind %s in %s", kind.Kind, kind.GroupVersion()), "kind")
+		}
+	}
+	for _, v := range c.violations() {
+		whole := v.Breach == shape.Missing || v.Breach == shape.Inconsistent
+		if v.retyped() || whole && mayBePartial(v.object) {
+			continue
+		}
+		f := about(v.object, v.Message, v.Fix, v.Path...)
+		switch {
+		case v.caveat != "" && v.Breach != shape.Mistyped:
+			c.warn(withCaveat(f, v.caveat))
+		case whole && c.mayBeMutated(v.object):
+			c.warn(withCaveat(f, "unless a mutating webhook sees to that"))
+		default:
+			c.add(f)
+		}
+	}
+}
+
+func withCaveat(f finding.Finding, caveat string) finding.Finding {
+	f.Message += ", " + caveat
+	return f
+}
+
+// violation is a field of an object that breaks the schema of its kind.
+type violation struct {
+	shape.Violation
+	object *repo.Object
+	// caveat says why the schema may not be the cluster's, if it may not.
+	caveat string
+}
+
+// validate compares each object with the CRD that the repository has for its kind, or else with its Go type.
+func (c *checker) validate() []violation {
+	var all []violation
+	unchecked := map[string]bool{}
+	crds := map[schema.GroupVersionKind]*shape.CRD{}
+	for o, u := range c.applied {
+		kind := o.GroupVersionKind()
+		var found []shape.Violation
+		caveat := ""
 		switch crd := c.Definition(kind.GroupKind()); {
 		case repo.Unresolved(kind.String()):
 		case crd != nil:
-			if schema := object.Map(versionOf(crd, kind.Version), "schema", "openAPIV3Schema"); schema != nil {
-				c.violations(o, shape.Custom(o.Object, schema, unsure), "")
+			if _, compiled := crds[kind]; !compiled {
+				crds[kind] = shape.Compile(object.Map(versionOf(crd, kind.Version), "schema", "openAPIV3Schema"))
+			}
+			if crds[kind] != nil {
+				found = crds[kind].Validate(o.Object, unsureIn(u, o))
 			}
 		case shape.Type(kind) != nil:
-			c.violations(o, shape.Typed(o.Object, shape.Type(kind), unsure), c.otherRelease(kind.Group))
+			found = shape.Typed(o.Object, shape.Type(kind), unsureIn(u, o))
+			caveat = c.otherRelease(kind.Group)
 		case len(shape.Kinds(kind.Group)) == 0:
 			unchecked[cmp.Or(kind.Group, kind.Version)] = true
+		}
+		for _, v := range found {
+			all = append(all, violation{v, o, caveat})
 		}
 	}
 	if len(unchecked) > 0 {
 		c.skip("the schemas of "+strings.Join(slices.Sorted(maps.Keys(unchecked)), ", "), "no manifest holds their CRDs")
 	}
+	return all
+}
+
+// mayBeMutated is true of a custom resource whose group a mutating webhook names. That runs before validation.
+func (c *checker) mayBeMutated(o *repo.Object) bool {
+	if object.IsBuiltIn(o.ID.Group) {
+		return false
+	}
+	for other := range c.applied {
+		for _, webhook := range object.Maps(other.Object, "webhooks") {
+			namesGroup := func(rule map[string]any) bool { return slices.Contains(object.Strings(rule, "apiGroups"), o.ID.Group) }
+			if other.ID.Kind == "MutatingWebhookConfiguration" && slices.ContainsFunc(object.Maps(webhook, "rules"), namesGroup) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // unsureIn tells which texts of an object stand for values that only a cluster has.
@@ -50,24 +121,6 @@ func unsureIn(u *repo.Unit, o *repo.Object) shape.Unsure {
 	return func(text string) bool { return strings.Contains(text, repo.Placeholder) }
 }
 
-// violations reports what breaks the schema. Doubt says why the schema may not be the cluster's, if it may not.
-func (c *checker) violations(o *repo.Object, all []shape.Violation, doubt string) {
-	for _, v := range all {
-		f := o.Finding(rule.Schema, v.Message, v.Fix, v.Path...)
-		written, _ := valueAt(o.Unsubstituted, v.Path).(string)
-		switch {
-		case v.Breach == shape.Missing && mayBePartial(o):
-			continue
-		case v.Breach == shape.Mistyped && strings.Contains(written, "${"):
-			f.Rule, f.Message = rule.MangledVariable, "after substitution, "+v.Message
-			f.Fix = `Flux drops the quotes around a variable. Put them inside its value, as in '"8080"', or use a block scalar (|-).`
-		case doubt != "" && v.Breach != shape.Mistyped:
-			f.Severity, f.Message = finding.Warning, f.Message+", "+doubt
-		}
-		c.add(f)
-	}
-}
-
 // mayBePartial is true of an object that may only add fields to one that the cluster already has.
 func mayBePartial(o *repo.Object) bool {
 	return flux.Policy(o.Unstructured, "ssa") == "merge" || flux.Policy(o.Unstructured, "prune") == "disabled" || o.ID.Namespace == "kube-system"
@@ -77,8 +130,8 @@ func (c *checker) name(o *repo.Object, unsure shape.Unsure) {
 	// Some built-in groups, such as RBAC, allow more.
 	strict := !object.IsBuiltIn(o.ID.Group) || slices.Contains([]string{"", "apps", "batch"}, o.ID.Group)
 	if strict && !unsure(o.ID.Name) && len(validation.IsDNS1123Subdomain(o.ID.Name)) > 0 {
-		c.add(o.Finding(rule.Schema, "metadata.name is not a valid name",
-			"Use at most 253 lower-case letters, digits, dashes and dots.", "metadata", "name"))
+		c.fail(o, "metadata.name is not a valid name",
+			"Use at most 253 lower-case letters, digits, dashes and dots.", "metadata", "name")
 	}
 }
 
@@ -89,17 +142,4 @@ func versionOf(crd *repo.Object, name string) map[string]any {
 		}
 	}
 	return nil
-}
-
-func valueAt(value any, path []string) any {
-	for _, step := range path {
-		list, isList := value.([]any)
-		if i, err := strconv.Atoi(step); isList && err == nil && i < len(list) {
-			value = list[i]
-		} else {
-			fields, _ := value.(map[string]any)
-			value = fields[step]
-		}
-	}
-	return value
 }

@@ -15,19 +15,24 @@ import (
 
 // format restricts a text, by choices, a pattern or a function.
 type format struct {
-	choices []string
+	choices func() []string
 	pattern string
 	valid   func(string) bool
 	want    string
 }
 
+// Providers lists the names that the provider setting takes. The package that has the providers sets it.
+var Providers []string
+
+func oneOf(choices ...string) func() []string { return func() []string { return choices } }
+
 var formats = map[string]format{
-	"provider":  {choices: []string{"kind", "embedded", "eks", "tofu"}},
-	"cni":       {choices: []string{"default", "none"}},
-	"chartPart": {choices: []string{"crds"}},
+	"provider":  {choices: func() []string { return Providers }},
+	"cni":       {choices: oneOf("default", "none")},
+	"chartPart": {choices: oneOf("crds")},
 	"release":   {pattern: `^([-a-z0-9]+/)?[-.a-z0-9]+$`, want: "a HelmRelease as namespace/name"},
-	"severity":  {choices: []string{"warning", "error"}},
-	"rule":      {choices: rule.IDs()},
+	"severity":  {choices: oneOf("warning", "error")},
+	"rule":      {choices: rule.IDs},
 	"version":   {pattern: `^v?1\.[0-9]+(\.[0-9]+)?$`, want: "a Kubernetes version such as 1.36 or 1.36.4"},
 	"variable":  {pattern: `^[_a-zA-Z][_a-zA-Z0-9]*$`, want: "a name of letters, digits and underscores"},
 	"name":      {pattern: `^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`, want: "a name of lower-case letters, digits, dashes and dots"},
@@ -38,9 +43,9 @@ var formats = map[string]format{
 // fault says what is wrong with text, or returns "".
 func (f format) fault(text string) string {
 	switch {
-	case len(f.choices) > 0 && !slices.Contains(f.choices, text):
+	case f.choices != nil && len(f.choices()) > 0 && !slices.Contains(f.choices(), text):
 		return fmt.Sprintf("%q is unknown; did you mean %q? The choices are: %s",
-			text, spelling.Nearest(text, f.choices), strings.Join(f.choices, ", "))
+			text, spelling.Nearest(text, f.choices()), strings.Join(f.choices(), ", "))
 	case f.pattern != "" && !regexp.MustCompile(f.pattern).MatchString(text), f.valid != nil && !f.valid(text):
 		return fmt.Sprintf("%q is not %s", text, f.want)
 	}

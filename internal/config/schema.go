@@ -82,8 +82,8 @@ func structSchema(t reflect.Type) schemaNode {
 }
 
 func (f format) schema() schemaNode {
-	if len(f.choices) > 0 {
-		return schemaNode{"enum": f.choices}
+	if f.choices != nil {
+		return schemaNode{"enum": f.choices()}
 	}
 	// A number or a boolean is taken as the text that was written.
 	node := schemaNode{"type": []string{"string", "number", "boolean"}}

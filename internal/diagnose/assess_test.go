@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -71,12 +71,12 @@ func TestPodsBehindAReadyUnit(t *testing.T) {
 		"slow":                      {0, `state: {running: {startedAt: "2026-01-01T11:00:00Z"}}`, "working"},
 		"just started, no probe":    {1, `ready: true, state: {running: {startedAt: "2026-01-01T11:59:59Z"}}`, "working"},
 		"crashed once":              {0, crashed + `restartCount: 1, state: {waiting: {reason: CrashLoopBackOff}}`, "working"},
-		"a crash loop":              {0, crashed + `restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}}`, rule.CrashLoop},
-		"Ready between two crashes": {1, crashed + `restartCount: 5, ready: true, state: {running: {startedAt: "2026-01-01T11:59:58Z"}}`, rule.CrashLoop},
+		"a crash loop":              {0, crashed + `restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}}`, CrashLoop},
+		"Ready between two crashes": {1, crashed + `restartCount: 5, ready: true, state: {running: {startedAt: "2026-01-01T11:59:58Z"}}`, CrashLoop},
 		"recovered":                 {1, crashed + `restartCount: 5, ready: true, state: {running: {startedAt: "2026-01-01T11:59:01Z"}}`, ""},
-		"no such image":             {0, fmt.Sprintf(pulling, "app:9: not found"), rule.ImageNotFound + "!"},
-		"a rate limit":              {0, fmt.Sprintf(pulling, "429 Too Many Requests: toomanyrequests"), rule.ImageNotFound + "?"},
-		"a registry that is down":   {0, fmt.Sprintf(pulling, "dial tcp: connection refused"), rule.ImageNotFound + "?"},
+		"no such image":             {0, fmt.Sprintf(pulling, "app:9: not found"), ImageNotFound + "!"},
+		"a rate limit":              {0, fmt.Sprintf(pulling, "429 Too Many Requests: toomanyrequests"), ImageNotFound + "?"},
+		"a registry that is down":   {0, fmt.Sprintf(pulling, "dial tcp: connection refused"), ImageNotFound + "?"},
 	} {
 		v := view(kustomization(t, "app", "", `status: "True"`, "inventory: {entries: [{id: ns_app_apps_Deployment}]}"))
 		deployment := parse(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: app, namespace: ns}, spec: {replicas: 1},
@@ -96,10 +96,10 @@ func TestPodsBehindAReadyUnit(t *testing.T) {
 
 func TestAChartThatCannotBeFetched(t *testing.T) {
 	for message, want := range map[string]string{
-		"GET /v2/charts/app/manifests/v9: MANIFEST_UNKNOWN: manifest unknown": rule.ChartNotFound + "!",
-		"unexpected status code 503 Service Unavailable":                      rule.SourceFailed + "?",
-		"TOOMANYREQUESTS: pull rate limit":                                    rule.SourceFailed + "?",
-		"DENIED: requested access to the resource is denied":                  rule.SourceFailed + "?",
+		"GET /v2/charts/app/manifests/v9: MANIFEST_UNKNOWN: manifest unknown": ChartNotFound + "!",
+		"unexpected status code 503 Service Unavailable":                      SourceFailed + "?",
+		"TOOMANYREQUESTS: pull rate limit":                                    SourceFailed + "?",
+		"DENIED: requested access to the resource is denied":                  SourceFailed + "?",
 	} {
 		a := Assess(view(
 			fluxObject(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),
@@ -131,7 +131,7 @@ func TestUnitsThatWaitForEachOtherAreOneCause(t *testing.T) {
 		kustomization(t, "b", "dependsOn: [{name: a}]", waiting, ""),
 		kustomization(t, "c", "dependsOn: [{name: b}]", waiting, ""),
 	))
-	if summary(a) != rule.DependencyCycle || len(a.Blocked) != 2 {
+	if summary(a) != check.DependencyCycle || len(a.Blocked) != 2 {
 		t.Errorf("%+v", a)
 	}
 }

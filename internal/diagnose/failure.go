@@ -9,9 +9,25 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
+)
+
+// The rules that this file finds.
+var (
+	MissingKind        = rule.Define("missing-kind", "The cluster does not serve an object's kind or API version.")
+	MissingNamespace   = rule.Define("missing-namespace", "An object's namespace does not exist.")
+	MissingValues      = rule.Define("missing-values", "valuesFrom names a ConfigMap, Secret or key that does not exist.")
+	WebhookUnavailable = rule.Define("webhook-unavailable", "An admission webhook does not answer.")
+	Denied             = rule.Define("denied", "RBAC, a webhook or an admission policy refuses an object.")
+	ImmutableField     = rule.Define("immutable-field", "A change touches a field that cannot be changed in place.")
+	StoredVersion      = rule.Define("stored-version", "A CRD drops a version that objects are still stored in.")
+	ChartRefusedValues = rule.Define("chart-refused-values", "A chart does not render with the release's values.")
+	ApplyFailed        = rule.Define("apply-failed", "Flux cannot apply a unit's objects.")
+	ReleaseFailed      = rule.Define("release-failed", "A Helm install, upgrade or test failed.")
 )
 
 // symptom is a kind of error that Flux reports.
@@ -38,31 +54,31 @@ var (
 )
 
 var symptoms = []symptom{
-	{pattern: missingKind, rule: rule.MissingKind, patience: 10 * time.Second},
-	{pattern: regexp.MustCompile(`namespaces "([^"]+)" not found`), rule: rule.MissingNamespace, patience: 5 * time.Second,
+	{pattern: missingKind, rule: MissingKind, patience: 10 * time.Second},
+	{pattern: regexp.MustCompile(`namespaces "([^"]+)" not found`), rule: MissingNamespace, patience: 5 * time.Second,
 		fix: "Add the Namespace to this unit, or to one that it depends on."},
-	{pattern: regexp.MustCompile(`failed calling webhook|conversion webhook for`), rule: rule.WebhookUnavailable, patience: 2 * time.Minute,
+	{pattern: regexp.MustCompile(`failed calling webhook|conversion webhook for`), rule: WebhookUnavailable, patience: 2 * time.Minute,
 		fix: "Make this unit depend on the one that runs the webhook, and give that one wait: true."},
-	{pattern: regexp.MustCompile(`status\.storedVersions`), rule: rule.StoredVersion, field: []string{"spec", "versions"},
+	{pattern: regexp.MustCompile(`status\.storedVersions`), rule: StoredVersion, field: []string{"spec", "versions"},
 		fix: "Keep that version in the CRD until the stored objects are migrated and it is gone from status.storedVersions; drop it in a later change."},
-	{pattern: regexp.MustCompile(`(?:spec\.(\w+): Invalid value.*)?(?:field is immutable|updates to statefulset spec)`), rule: rule.ImmutableField,
+	{pattern: regexp.MustCompile(`(?:spec\.(\w+): Invalid value.*)?(?:field is immutable|updates to statefulset spec)`), rule: ImmutableField,
 		fix: "Keep the field as it was, or give the object a new name. To replace it in place, with downtime, delete it first or have Flux force it."},
-	{pattern: regexp.MustCompile(`invalid ownership metadata`), rule: rule.TwoOwners,
+	{pattern: regexp.MustCompile(`invalid ownership metadata`), rule: check.TwoOwners,
 		fix: "Let one of the two own the object: remove it from the other, or switch it off in the chart's values."},
-	{pattern: regexp.MustCompile(`ValidatingAdmissionPolicy '.*denied request`), rule: rule.Denied, patience: 2 * time.Second,
+	{pattern: regexp.MustCompile(`ValidatingAdmissionPolicy '.*denied request`), rule: Denied, patience: 2 * time.Second,
 		fix: "Change the object so that the policy accepts it. If it is an older copy of something that another unit installs, remove it here."},
-	{pattern: regexp.MustCompile(`denied the request|is forbidden`), rule: rule.Denied, patience: 10 * time.Second,
+	{pattern: regexp.MustCompile(`denied the request|is forbidden`), rule: Denied, patience: 10 * time.Second,
 		fix: "Change the object so that it is accepted, or grant the unit's service account what it lacks."},
-	{pattern: regexp.MustCompile(`could not resolve \w+ chart values`), rule: rule.MissingValues, patience: 30 * time.Second, field: []string{"spec", "valuesFrom"},
+	{pattern: regexp.MustCompile(`could not resolve \w+ chart values`), rule: MissingValues, patience: 30 * time.Second, field: []string{"spec", "valuesFrom"},
 		fix: "Create it in a unit that this one depends on, or declare it under standIns in bringup.yaml."},
-	{pattern: regexp.MustCompile(`substitute from '`), rule: rule.MissingVariables, patience: 30 * time.Second, field: []string{"spec", "postBuild", "substituteFrom"},
+	{pattern: regexp.MustCompile(`substitute from '`), rule: check.MissingVariables, patience: 30 * time.Second, field: []string{"spec", "postBuild", "substituteFrom"},
 		fix: "Create it in a unit that this one depends on, or declare it under standIns in bringup.yaml."},
-	{pattern: regexp.MustCompile(`variable not set`), rule: rule.UndefinedVariable, patience: 2 * time.Second, field: []string{"spec", "postBuild"},
+	{pattern: regexp.MustCompile(`variable not set`), rule: check.UndefinedVariable, patience: 2 * time.Second, field: []string{"spec", "postBuild"},
 		fix: "Give the variable a value or a default, or declare it under standIns.variables in bringup.yaml."},
 	{pattern: regexp.MustCompile(`execution error at|values don't meet the specifications|error calling \w+|nil pointer evaluating|YAML parse error|template: .* executing`),
-		rule: rule.ChartRefusedValues, patience: 2 * time.Second, field: []string{"spec", "values"},
+		rule: ChartRefusedValues, patience: 2 * time.Second, field: []string{"spec", "values"},
 		fix: "Change the release's values as the chart's message says."},
-	{pattern: regexp.MustCompile(`kustomize build failed|post build failed|path not found|build failed`), rule: rule.BuildError, field: []string{"spec", "path"},
+	{pattern: regexp.MustCompile(`kustomize build failed|post build failed|path not found|build failed`), rule: repo.BuildError, field: []string{"spec", "path"},
 		fix: "Correct the file that the message names."},
 }
 
@@ -91,7 +107,7 @@ func (a *assessor) failedUnit(unit *timeline.Unit) {
 	if unit.Stalled && !a.resets(unit) {
 		cause.SeenAt, cause.Patience, cause.Final = a.Now, 0, !cause.Outside
 	}
-	if cause.Rule == rule.ReleaseFailed && helmTimeout.MatchString(message) {
+	if cause.Rule == ReleaseFailed && helmTimeout.MatchString(message) {
 		a.excuseSlowPull(&cause, unit.Failure.At.Add(-timeout(unit)), unit.Failure.At)
 	}
 	a.blame(unit.ID, cause)
@@ -137,20 +153,20 @@ func (a *assessor) classify(unit *timeline.Unit, message string) Cause {
 		cause := a.cause(s.rule, unit.ID, below, at)
 		cause.Fix, cause.Final = s.fix, s.patience <= 2*time.Second
 		cause.Patience = min(s.patience, a.patience(s.patience))
-		if s.rule == rule.MissingKind {
+		if s.rule == MissingKind {
 			cause.Fix = a.missingKindFix(unit, schema.FromAPIVersionAndKind(match[2], match[1]))
 		}
 		return cause
 	}
-	cause := a.cause(rule.ApplyFailed, unit.ID, below, field())
+	cause := a.cause(ApplyFailed, unit.ID, below, field())
 	cause.Fix, cause.Patience = "Correct what the message names.", a.patience(10*time.Second)
 	switch {
 	case clusterTrouble.MatchString(strings.TrimSpace(message)) || notYetAdmitted.MatchString(message):
 		cause.Outside, cause.Patience, cause.Fix = true, 30*time.Second, machineFix
 	case unit.ID.Is(object.HelmRelease):
-		cause.Rule = rule.ReleaseFailed
+		cause.Rule = ReleaseFailed
 	case unit.Failure.TimedOut():
-		cause.Rule = rule.NotHealthy
+		cause.Rule = NotHealthy
 	}
 	return cause
 }

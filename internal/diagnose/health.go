@@ -14,6 +14,12 @@ import (
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
+// The rules that this file finds.
+var (
+	NotHealthy = rule.Define("not-healthy", "An object that a unit waits for does not become healthy.")
+	NoAddress  = rule.Define("no-address", "Something waits for a LoadBalancer address that nothing assigns.")
+)
+
 // WakeHealth is the Why of a nudge that ends a health check whose objects are all healthy, ahead of Flux's next poll.
 const WakeHealth = "health"
 
@@ -112,12 +118,12 @@ const notFound = "it does not exist"
 // unhealthy judges an object whose controller is unknown. Its Ready=False may be a step on the way, so it
 // counts as work until the unit's own timeout has passed, unless it is clear that it never will be healthy.
 func (a *assessor) unhealthy(unit *timeline.Unit, id object.ID, health Health) {
-	cause := a.cause(rule.NotHealthy, unit.ID, []object.ID{id}, mention(id.Name))
+	cause := a.cause(NotHealthy, unit.ID, []object.ID{id}, mention(id.Name))
 	cause.Message = fmt.Sprintf("it waits for %s: %s", id, health.Message)
 	cause.Fix = "Correct that object, or give it a stand-in in bringup.yaml if it needs something that a test cluster cannot have."
 	switch {
 	case a.lacksAddress(id, health):
-		cause.Rule, cause.Patience = rule.NoAddress, 10*time.Second
+		cause.Rule, cause.Patience = NoAddress, 10*time.Second
 		cause.Message = fmt.Sprintf("it waits for %s, which has no load balancer address, and nothing in this cluster assigns one", id)
 		cause.Fix = "Let bringup assign one: remove standIns.loadBalancer.address: none from bringup.yaml. Or install a load balancer, such as MetalLB, first."
 	case health.Failed || aboutNetwork.MatchString(health.Message) && len(a.refusedIn(health.Message)) > 0:

@@ -11,7 +11,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -52,7 +51,7 @@ func (v *View) crashedPastDependent(g *graph.Graph, unit *timeline.Unit, workloa
 			if ended == nil || !ended.FinishedAt.After(first.StartedAt.At) && (running == nil || !running.StartedAt.After(first.StartedAt.At)) {
 				continue
 			}
-			cause = v.cause(rule.CrashLoop, unit.ID, []object.ID{workload, podID(pod)}, field())
+			cause = v.cause(CrashLoop, unit.ID, []object.ID{workload, podID(pod)}, field())
 			cause.Units, cause.Container = []object.ID{unit.ID}, status.Name
 			cause.Message = fmt.Sprintf("container %s of %s crashed, and only stayed up after %s, which waits for it, had started. "+
 				"Flux took it for healthy between two crashes; another time the two wait for each other", status.Name, podID(pod), first.ID)

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 const (
@@ -31,7 +30,7 @@ func (a *assessor) neighbours() {
 			continue
 		}
 		for _, pod := range a.otherPods(cause.Subject) {
-			if what := a.onItsWay(pod, cause.Rule == rule.CrashLoop); what != "" {
+			if what := a.onItsWay(pod, cause.Rule == CrashLoop); what != "" {
 				a.Working[cause.Units[0]] = Work{What: fmt.Sprintf("it may need %s, which %s", podID(pod), what), Object: podID(pod)}
 				return
 			}

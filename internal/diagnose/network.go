@@ -13,6 +13,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// NoNetwork is a rule.
+var NoNetwork = rule.Define("no-network", "The nodes never get a pod network.")
+
 // A CNI's operator takes a moment to make its pods, and a kubelet up to 15 s to report the network.
 const networkPatience = 30 * time.Second
 
@@ -107,7 +110,7 @@ func (a *assessor) startingOnHost() *corev1.Pod {
 }
 
 func (a *assessor) fluxNeedsCNI(stranded []string) Cause {
-	cause := a.cause(rule.NoNetwork, a.Repository.Units[0].ID, nil, field("spec"))
+	cause := a.cause(NoNetwork, a.Repository.Units[0].ID, nil, field("spec"))
 	if own := a.Repository.Find(object.New(object.Deployment, a.Repository.Bootstrap.Namespace, stranded[0])); own != nil {
 		cause.File, cause.Line = own.File, own.Line
 	}
@@ -119,13 +122,13 @@ func (a *assessor) fluxNeedsCNI(stranded []string) Cause {
 func (a *assessor) missingCNI(offline []string) Cause {
 	message := "the CNI never arrived, so these nodes are NotReady: " + report.Some(offline, 3)
 	if cni := a.Repository.CNI(); len(cni) > 0 && a.Repository.Owner(cni[0].ID) != nil {
-		cause := a.cause(rule.NoNetwork, a.Repository.Owner(cni[0].ID).ID, []object.ID{cni[0].ID}, field())
+		cause := a.cause(NoNetwork, a.Repository.Owner(cni[0].ID).ID, []object.ID{cni[0].ID}, field())
 		cause.Message = message
 		cause.Fix = "The pods of " + cni[0].ID.String() + " must use the host network, tolerate the taints of every node, " +
 			"node.kubernetes.io/not-ready among them, and wait for nothing that needs a pod network."
 		return cause
 	}
-	cause := a.cause(rule.NoNetwork, a.Repository.Units[0].ID, nil, field())
+	cause := a.cause(NoNetwork, a.Repository.Units[0].ID, nil, field())
 	cause.Message, cause.Fix = message, "Add a unit that installs a CNI, or remove cni: none from bringup.yaml."
 	if len(a.Repository.Excluded) > 0 {
 		cause.Fix = "If --only left the CNI out, name it too. " + cause.Fix

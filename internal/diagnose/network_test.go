@@ -9,7 +9,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func TestNodesWithoutANetwork(t *testing.T) {
@@ -18,10 +17,10 @@ func TestNodesWithoutANetwork(t *testing.T) {
 		ownCNI, fluxOnHost, podOnHost bool
 		node, want, says              string
 	}{
-		"a pod only waits for it":    {true, true, false, offline, rule.NoNetwork, "never arrived"},
-		"Flux waits for it":          {true, false, false, offline, rule.NoNetwork, "needs one to run: source-controller"},
-		"the CNI may be starting":    {true, true, true, offline, "working " + rule.NoNetwork, ""},
-		"it came before Flux":        {true, false, true, offline, "working " + rule.NoNetwork, ""},
+		"a pod only waits for it":    {true, true, false, offline, NoNetwork, "never arrived"},
+		"Flux waits for it":          {true, false, false, offline, NoNetwork, "needs one to run: source-controller"},
+		"the CNI may be starting":    {true, true, true, offline, "working " + NoNetwork, ""},
+		"it came before Flux":        {true, false, true, offline, "working " + NoNetwork, ""},
 		"it has arrived":             {true, true, false, `status: "True"`, "working", ""},
 		"the node has another fault": {true, true, false, `status: "Unknown"`, "working", ""},
 		"the provider brings it":     {false, false, false, offline, "working", ""},

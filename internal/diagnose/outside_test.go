@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 // The messages below are put together from the format strings of containerd, the kubelet, kustomize, Git, go-git,
@@ -20,14 +20,14 @@ func wantCause(t *testing.T, name string, a Assessment, want, fix string) {
 }
 
 func TestAnImageThatCannotBePulled(t *testing.T) {
-	const (
+	var (
 		image   = "docker.io/envoyproxy/ratelimit:503"
 		url     = "https://registry-1.docker.io/v2/envoyproxy/ratelimit/manifests/503"
 		resolve = `failed to resolve reference "` + image + `": `
 		head    = resolve + `failed to do request: Head "` + url + `": `
 		status  = resolve + "unexpected status from HEAD request to " + url + ": "
-		wrong   = rule.ImageNotFound + "!"
-		excused = rule.ImageNotFound + "?"
+		wrong   = ImageNotFound + "!"
+		excused = ImageNotFound + "?"
 	)
 	for _, c := range []struct{ message, want, fix string }{
 		{resolve + image + ": not found", wrong, "name or tag"},
@@ -52,12 +52,12 @@ func TestAnImageThatCannotBePulled(t *testing.T) {
 }
 
 func TestASourceThatCannotBeFetched(t *testing.T) {
-	const (
+	var (
 		get     = "GET https://charts.example/v2/ratelimit/manifests/9: "
 		index   = "failed to fetch Helm repository index: failed to cache index to temporary file: failed to fetch https://charts.example/ratelimit/index.yaml : "
 		clone   = "failed to checkout and determine revision: unable to clone 'https://charts.example/ratelimit': "
-		missing = rule.ChartNotFound + "!"
-		excused = rule.SourceFailed + "?"
+		missing = ChartNotFound + "!"
+		excused = SourceFailed + "?"
 	)
 	for _, c := range []struct{ message, want, fix string }{
 		{"failed to determine artifact digest: " + get + "MANIFEST_UNKNOWN: manifest unknown", missing, "version"},
@@ -73,8 +73,8 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 		{`Get "https://charts.example/index.yaml": tls: failed to verify certificate: x509: certificate has expired or is not yet valid`, excused, "signs for charts.example"},
 		{clone + `unexpected client error: unexpected requesting "https://charts.example/ratelimit/info/refs" status code: 502`, excused, "later"},
 		{clone + "authentication required", excused, "login"},
-		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, rule.SourceFailed, "Correct"},
-		{`secrets "unauthorized" not found`, rule.SourceFailed, "Create the Secret"},
+		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, SourceFailed, "Correct"},
+		{`secrets "unauthorized" not found`, SourceFailed, "Create the Secret"},
 		{"bringup cannot fetch from charts.example: something new", excused, "later"},
 	} {
 		a := Assess(view(
@@ -86,13 +86,13 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 }
 
 func TestARemoteBaseThatCannotBeFetched(t *testing.T) {
-	const (
+	var (
 		file = "kustomize build failed: accumulating resources: accumulating resources from 'https://bases.example/a.yaml': "
 		git  = "kustomize build failed: accumulating resources: accumulation err='accumulating resources from 'https://bases.example/team/base': URL is a git repository': "
 		run  = git + "failed to run '/usr/bin/git fetch --depth=1 https://bases.example/team/base HEAD': fatal: "
 		http = run + "unable to access 'https://bases.example/team/base/': "
 
-		wrong, excused = rule.BuildError + "!", rule.BuildError + "?"
+		wrong, excused = repo.BuildError + "!", repo.BuildError + "?"
 	)
 	for _, c := range []struct{ message, want, fix string }{
 		{file + "HTTP Error: status code 404 (Not Found)", wrong, "Correct"},
@@ -113,9 +113,9 @@ func TestARemoteBaseThatCannotBeFetched(t *testing.T) {
 
 func TestAPodThatFitsNoNode(t *testing.T) {
 	for message, want := range map[string]string{
-		"0/1 nodes are available: 1 Insufficient cpu.":                                  rule.PodCannotStart + "?",
-		"0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.": rule.PodCannotStart + "?",
-		`0/1 nodes are available: persistentvolumeclaim "data" not found.`:              rule.PodCannotStart,
+		"0/1 nodes are available: 1 Insufficient cpu.":                                  PodCannotStart + "?",
+		"0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector.": PodCannotStart + "?",
+		`0/1 nodes are available: persistentvolumeclaim "data" not found.`:              PodCannotStart,
 	} {
 		v := withPod(t, fmt.Sprintf(`phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: %q}]`, message))
 		wantCause(t, message, Assess(v), want, "")
@@ -137,7 +137,7 @@ func TestATimeoutWhileAChartIsFetchedGivesNoVerdict(t *testing.T) {
 		fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 	)
 	release := v.Sorted()[0].ID
-	if overdue := v.Overdue(rule.Timeout, release, Assess(v).Working[release]); !overdue.Outside {
+	if overdue := v.Overdue(Timeout, release, Assess(v).Working[release]); !overdue.Outside {
 		t.Errorf("%+v", overdue)
 	}
 }

@@ -6,8 +6,12 @@ import (
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
+
+// Timeout is a rule.
+var Timeout = rule.Define("timeout", "A unit was still at work when the run's time was up.")
 
 // locator picks the line of a manifest that a cause is about.
 type locator func(*repo.Object) int

@@ -14,6 +14,13 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// The rules that this file finds.
+var (
+	ImageNotFound  = rule.Define("image-not-found", "An image does not exist.")
+	CrashLoop      = rule.Define("crash-loop", "A container keeps ending.")
+	PodCannotStart = rule.Define("pod-cannot-start", "A pod cannot be created, scheduled, mounted or configured.")
+)
+
 const (
 	// A container that ends this often is in a loop; many end once or twice while what they need starts.
 	loopRestarts = 3
@@ -69,7 +76,7 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 		}
 	}
 	if mount := a.Warnings[id]["FailedMount"].Message; strings.Contains(mount, "not found") {
-		return &fault{rule: rule.PodCannotStart, patience: 45 * time.Second, mention: quoted(mount), message: fmt.Sprintf("%s cannot mount a volume: %s", id, mount),
+		return &fault{rule: PodCannotStart, patience: 45 * time.Second, mention: quoted(mount), message: fmt.Sprintf("%s cannot mount a volume: %s", id, mount),
 			fix: "Create it in a unit that this one depends on, or declare it under standIns in bringup.yaml."}
 	}
 	return nil
@@ -77,7 +84,7 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 
 // unschedulable blames the repository only for a volume. How many nodes there are, of what size and with which labels, is the test cluster's doing.
 func unschedulable(pod object.ID, why string) *fault {
-	found := &fault{rule: rule.PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", pod, why)}
+	found := &fault{rule: PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", pod, why)}
 	if strings.Contains(strings.ToLower(why), "persistentvolumeclaim") {
 		found.fix = "Create its claim, and the claim's StorageClass, in a unit that this one depends on, or declare them under standIns in bringup.yaml."
 		return found
@@ -100,7 +107,7 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
 			return a.imageFault(status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
 		case "CreateContainerConfigError", "CreateContainerError":
-			return &fault{rule: rule.PodCannotStart, patience: 45 * time.Second, mention: quoted(waiting.Message),
+			return &fault{rule: PodCannotStart, patience: 45 * time.Second, mention: quoted(waiting.Message),
 				message: fmt.Sprintf("container %s of %s cannot be created: %s", status.Name, id, waiting.Message),
 				fix:     "Create what it refers to in a unit that this one depends on, or declare that under standIns in bringup.yaml."}
 		}
@@ -120,7 +127,7 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 	if status.State.Running == nil {
 		ends++
 	}
-	found := &fault{rule: rule.CrashLoop, patience: 8 * time.Second, container: status.Name, seenAt: ended.FinishedAt.Time,
+	found := &fault{rule: CrashLoop, patience: 8 * time.Second, container: status.Name, seenAt: ended.FinishedAt.Time,
 		message: fmt.Sprintf("container %s of %s has ended %d times (%s)", status.Name, id, ends, how),
 		fix:     "Correct what its log complains of."}
 	// The patience runs during the kubelet's back-off, and only the end that follows it counts.
@@ -145,7 +152,7 @@ func (a *assessor) imageFault(image string, waiting *corev1.ContainerStateWaitin
 		event = ""
 	}
 	reason := a.explainFetch(cmp.Or(event, waiting.Message))
-	found := &fault{rule: rule.ImageNotFound, mention: image[strings.LastIndexAny(image, ":/")+1:], message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
+	found := &fault{rule: ImageNotFound, mention: image[strings.LastIndexAny(image, ":/")+1:], message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
 	fix, isOutside := outside(reason, imageHost(image))
 	unexplained := !noSuchImage.MatchString(namesInMessage.ReplaceAllString(reason, "NAME")) && strings.Contains(waiting.Reason, "ImagePull")
 	if isOutside || unexplained {

@@ -9,10 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
-const crashing = `containerStatuses: [{name: main, restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}},
+var crashing = `containerStatuses: [{name: main, restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}},
   lastState: {terminated: {exitCode: 1, finishedAt: "2026-01-01T11:59:59Z"}}}]`
 
 var appPod, databasePod = object.New(object.Pod, "ns", "app-1"), object.New(object.Pod, "ns", "database-1")
@@ -40,15 +39,15 @@ func withPod(t *testing.T, status string) *View {
 
 func TestACrashLoopWaitsForADatabaseThatNoUnitWaitsFor(t *testing.T) {
 	const running = `phase: Running, conditions: [{type: Ready, status: "%s"}], containerStatuses: [{name: main, state: {running: {startedAt: "2026-01-01T11:%sZ"}}}]`
-	const probe, waits = "readinessProbe: {}", "working " + rule.CrashLoop
+	var probe, waits = "readinessProbe: {}", "working " + CrashLoop
 	for name, c := range map[string]struct{ container, status, want string }{
 		"it is being pulled":            {probe, "phase: Pending", waits},
 		"it is starting":                {probe, fmt.Sprintf(running, "False", "58:00"), waits},
 		"it has no probe, and is young": {"", fmt.Sprintf(running, "True", "59:50"), waits},
-		"it has no probe, and is old":   {"", fmt.Sprintf(running, "True", "58:00"), rule.CrashLoop},
-		"it is Ready":                   {probe, fmt.Sprintf(running, "True", "59:50"), rule.CrashLoop},
-		"it never gets Ready":           {probe, fmt.Sprintf(running, "False", "51:00"), rule.CrashLoop},
-		"it crashes too":                {probe, crashing, rule.CrashLoop},
+		"it has no probe, and is old":   {"", fmt.Sprintf(running, "True", "58:00"), CrashLoop},
+		"it is Ready":                   {probe, fmt.Sprintf(running, "True", "59:50"), CrashLoop},
+		"it never gets Ready":           {probe, fmt.Sprintf(running, "False", "51:00"), CrashLoop},
+		"it crashes too":                {probe, crashing, CrashLoop},
 	} {
 		v := withPod(t, crashing)
 		v.Pods[object.ID{Kind: "Cluster", Namespace: "ns", Name: "database"}] = []*corev1.Pod{newPod(t, databasePod.Name, c.container, c.status)}
@@ -88,11 +87,11 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 		const stalled = `status: "False", message: "Helm install failed: timeout waiting for: [Deployment/ns/app status: 'InProgress']"}, {type: Stalled, status: "True"`
 		v := view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
 		v.Pulls = readPulls([]*unstructured.Unstructured{pulling, c.end})
-		wantCause(t, name, Assess(v), rule.ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
+		wantCause(t, name, Assess(v), ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
 
 		unit := v.Sorted()[0]
 		unit.CreatedAt.At = noon.Add(-5 * time.Minute)
-		if overdue := v.Overdue(rule.Timeout, unit.ID, Work{Object: appPod}); overdue.Outside != c.excused {
+		if overdue := v.Overdue(Timeout, unit.ID, Work{Object: appPod}); overdue.Outside != c.excused {
 			t.Errorf("%s: at the run's own timeout, outside is %t", name, overdue.Outside)
 		}
 	}
@@ -121,7 +120,7 @@ func TestAPodThatTheSealRefused(t *testing.T) {
 }
 
 func TestAnObjectThatNamesARefusedDestinationEndsTheWait(t *testing.T) {
-	for refused, want := range map[string]string{"acme.example": rule.NotHealthy + "?", "acme.exa…": rule.NotHealthy + "?", "other.example": "working"} {
+	for refused, want := range map[string]string{"acme.example": NotHealthy + "?", "acme.exa…": NotHealthy + "?", "other.example": "working"} {
 		v := view(kustomization(t, "app", "wait: true", `status: "Unknown"}, {type: Reconciling, status: "True", message: Running health checks`,
 			"inventory: {entries: [{id: ns_acme_cert-manager.io_Issuer}]}"))
 		unit := v.Sorted()[0]

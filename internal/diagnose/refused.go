@@ -8,7 +8,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 var aboutNetwork = regexp.MustCompile(`(?i)\bdial|lookup|resol(?:ve|ution)|connect|time[ds]? ?out|deadline exceeded|unreachable|refused|download|` +
@@ -46,7 +45,7 @@ func (v *View) refusedIn(text string) []string {
 func (a *assessor) namedRefusals() {
 	for i := range a.Causes {
 		cause := &a.Causes[i]
-		reports := slices.Contains([]string{rule.NotHealthy, rule.WebhookUnavailable, rule.Denied, rule.ReleaseFailed, rule.ApplyFailed}, cause.Rule)
+		reports := slices.Contains([]string{NotHealthy, WebhookUnavailable, Denied, ReleaseFailed, ApplyFailed}, cause.Rule)
 		if named := a.refusedIn(cause.Message); reports && len(named) > 0 && aboutNetwork.MatchString(cause.Message) {
 			cause.excuse(sealFix(named))
 		}
@@ -57,7 +56,7 @@ func (a *assessor) namedRefusals() {
 func (v *View) refusedBehind(cause *Cause) []object.ID {
 	var pods []object.ID
 	for _, id := range slices.SortedFunc(maps.Keys(v.Refused), object.Compare) {
-		ran := slices.Contains([]string{rule.CrashLoop, rule.JobFailed, rule.Timeout}, cause.Rule)
+		ran := slices.Contains([]string{CrashLoop, JobFailed, Timeout}, cause.Rule)
 		// A failed Job may have lost its pod.
 		ofJob := cause.Subject.Is(object.Job) && id.Namespace == cause.Subject.Namespace && strings.HasPrefix(id.Name, cause.Subject.Name+"-")
 		if ran && (id == cause.Subject || ofJob) || v.heldUpRelease(cause, id) {
@@ -70,7 +69,7 @@ func (v *View) refusedBehind(cause *Cause) []object.ID {
 // heldUpRelease is true for a pod that a release gave up waiting for. Its remediation may have removed the pod.
 func (v *View) heldUpRelease(cause *Cause, id object.ID) bool {
 	release := v.Units[cause.Subject]
-	if cause.Rule != rule.ReleaseFailed || release == nil || !helmWait.MatchString(cause.Message) {
+	if cause.Rule != ReleaseFailed || release == nil || !helmWait.MatchString(cause.Message) {
 		return false
 	}
 	for owner, pod := range v.ReleasePods {

@@ -10,10 +10,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
+)
+
+// The rules that this file finds.
+var (
+	ChartNotFound = rule.Define("chart-not-found", "A chart, or its version, is not in its repository.")
+	SourceFailed  = rule.Define("source-failed", "A source cannot be fetched.")
 )
 
 var (
@@ -78,7 +85,7 @@ func (a *assessor) missingSource(unit *timeline.Unit, trail []object.ID) {
 		a.waits[unit.ID] = append(a.waits[unit.ID], owner.ID)
 		return
 	}
-	cause := a.cause(rule.MissingSource, unit.ID, trail, mention(id.Name))
+	cause := a.cause(check.MissingSource, unit.ID, trail, mention(id.Name))
 	cause.Message, cause.Fix = fmt.Sprintf("its source %s does not exist", id), "Correct the reference, or add the source."
 	cause.Patience = watchLag
 	a.blame(unit.ID, cause)
@@ -93,7 +100,7 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 			unit = release
 		}
 	}
-	cause := a.cause(rule.SourceFailed, unit.ID, trail, field("spec", "url"))
+	cause := a.cause(SourceFailed, unit.ID, trail, field("spec", "url"))
 	cause.Fix, cause.Patience = "Correct its URL, reference or credentials. A private source needs a mirror, or a local folder under sources in bringup.yaml.", 2*time.Second
 	failure.Message = a.explainFetch(failure.Message)
 	fix, isOutside := outside(failure.Message, a.sourceHost(source))
@@ -108,7 +115,7 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 	case unit.ID.Is(object.HelmRelease) && noSuchChart.MatchString(failure.Message):
 		version := cmp.Or(object.String(source.Object, "spec", "version"), object.String(source.Object, "spec", "ref", "semver"),
 			object.String(source.Object, "spec", "ref", "tag"))
-		cause = a.cause(rule.ChartNotFound, unit.ID, trail, mention(cmp.Or(version, "url:")))
+		cause = a.cause(ChartNotFound, unit.ID, trail, mention(cmp.Or(version, "url:")))
 		cause.Fix, cause.Patience, cause.Final = "Name a chart and a version that the repository has.", 2*time.Second, true
 		// A HelmChart may have read an index that is being fetched again, and a container may yet push a tag.
 		if id.Is(object.OCIRepository) && !a.Containers {

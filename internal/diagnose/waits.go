@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -33,7 +33,7 @@ func (a *assessor) absentUnits() {
 }
 
 func (a *assessor) notCreated(parent *timeline.Unit, id object.ID) {
-	cause := a.cause(rule.ApplyFailed, parent.ID, []object.ID{id}, field())
+	cause := a.cause(ApplyFailed, parent.ID, []object.ID{id}, field())
 	cause.Message = fmt.Sprintf("it applied %s, which is not in the cluster", id)
 	cause.Fix, cause.Patience = "Look for another unit that prunes it.", 2*watchLag
 	a.blame(parent.ID, cause)
@@ -51,7 +51,7 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 			open = !a.object(unit, dependency.ID) || open
 		case other == nil && a.waits[dependency.ID] == nil:
 			open = true
-			cause := a.cause(rule.MissingDependency, unit.ID, nil, at)
+			cause := a.cause(check.MissingDependency, unit.ID, nil, at)
 			cause.Message = fmt.Sprintf("it depends on %s, which nothing has created", dependency.ID)
 			cause.Fix, cause.Patience = "Correct the name or namespace, or remove the entry.", watchLag
 			a.blame(unit.ID, cause)
@@ -80,14 +80,14 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 }
 
 func (a *assessor) suspended(unit *timeline.Unit, other object.ID, at locator) {
-	cause := a.cause(rule.SuspendedNeed, unit.ID, nil, at)
+	cause := a.cause(check.SuspendedNeed, unit.ID, nil, at)
 	cause.Message = fmt.Sprintf("it waits for %s, which is suspended and so never becomes Ready on a new cluster", other)
 	cause.Fix, cause.Patience = "Resume that unit, or do not wait for it.", watchLag
 	a.blame(unit.ID, cause)
 }
 
 func (a *assessor) deadlock(cycle []object.ID) {
-	cause := a.cause(rule.DependencyCycle, cycle[0], nil, field("spec", "dependsOn"))
+	cause := a.cause(check.DependencyCycle, cycle[0], nil, field("spec", "dependsOn"))
 	cause.Message = "these wait for each other: " + strings.Join(names(append(slices.Clone(cycle), cycle[0])), " → ")
 	cause.Fix = "Remove one dependsOn. A unit with wait: true also waits for the units that it applies, so none of those may depend on it."
 	cause.Patience = 2 * watchLag

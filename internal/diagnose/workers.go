@@ -16,6 +16,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
+// TooFewWorkers is a rule.
+var TooFewWorkers = rule.Define("too-few-workers", "Units that wait hold all of a controller's workers, which what they wait for needs.")
+
 // Workers that a timeout frees as soon as this are only held up for a moment.
 const briefStall = time.Minute
 
@@ -119,7 +122,7 @@ func (a *assessor) onlyWaits(start object.ID) bool {
 
 func (v *View) tooFewWorkers(p pool, holders, queued []object.ID) Cause {
 	holders = slices.SortedFunc(slices.Values(holders), object.Compare)
-	cause := v.cause(rule.TooFewWorkers, holders[0], nil, field("spec", "wait"))
+	cause := v.cause(TooFewWorkers, holders[0], nil, field("spec", "wait"))
 	cause.Message = fmt.Sprintf("%s has %d workers, and each is held by a unit that waits: %s. What they wait for needs a worker too: %s. "+
 		"Nothing moves until the first of them times out, after %s", p.program, len(holders),
 		report.Some(names(holders), 6), report.Some(names(queued), 6), v.stall(holders))

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
@@ -37,7 +36,7 @@ func TestADeadlockThatFurtherWorkersHidIsFound(t *testing.T) {
 	const ready = `status: "True"`
 	tuned := tuning.WorkersFlag(200)
 	for name, c := range map[string]struct{ args, spec, want string }{
-		"four wait for their children": {tuned, "wait: true", rule.TooFewWorkers},
+		"four wait for their children": {tuned, "wait: true", TooFewWorkers},
 		"production has five workers":  {"--concurrent=5, " + tuned, "wait: true", ""},
 		"they do not wait":             {tuned, "wait: false", ""},
 		"they come one after another":  {tuned, "wait: true, dependsOn: [{name: parent-%[1]d}]", ""},
@@ -49,7 +48,7 @@ func TestADeadlockThatFurtherWorkersHidIsFound(t *testing.T) {
 
 func TestADeadlockOfWorkersIsNamedWhileItHolds(t *testing.T) {
 	const checking = `status: "Unknown"}, {type: Reconciling, status: "True", message: Running health checks`
-	for args, want := range map[string]string{"": rule.TooFewWorkers, "--concurrent=5": "working"} {
+	for args, want := range map[string]string{"": TooFewWorkers, "--concurrent=5": "working"} {
 		wantCause(t, args, Assess(families(t, args, "wait: true", checking, "")), want, "--concurrent")
 	}
 }

@@ -13,6 +13,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
+// JobFailed is a rule.
+var JobFailed = rule.Define("job-failed", "A Job failed.")
+
 func kubernetesHealthy(u *unstructured.Unstructured) bool {
 	if object.Of(u).Is(object.Job) {
 		return condition(u, "Complete") != nil || object.Bool(u.Object, "spec", "suspend")
@@ -83,7 +86,7 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, se
 	}
 	pods := a.Pods[id]
 	if failed := condition(u, "Failed"); failed != nil && id.Is(object.Job) {
-		found = &fault{rule: rule.JobFailed, final: true, message: fmt.Sprintf("%s failed: %s", id, object.String(failed, "message")),
+		found = &fault{rule: JobFailed, final: true, message: fmt.Sprintf("%s failed: %s", id, object.String(failed, "message")),
 			fix: "Correct what its log complains of."}
 		if len(pods) > 0 {
 			found.pod, found.container = podID(pods[0]), pods[0].Spec.Containers[0].Name
@@ -101,7 +104,7 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, se
 		refusal = cmp.Or(refusal, a.Warnings[id]["FailedCreate"].Message)
 	}
 	if refusal != "" {
-		return &fault{rule: rule.PodCannotStart, patience: 10 * time.Second, message: fmt.Sprintf("%s cannot create its pods: %s", id, refusal),
+		return &fault{rule: PodCannotStart, patience: 10 * time.Second, message: fmt.Sprintf("%s cannot create its pods: %s", id, refusal),
 			fix: "Add what the pod refers to, or change it so that its namespace admits it."}, false
 	}
 	return nil, settling

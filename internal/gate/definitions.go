@@ -6,12 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/run"
 )
+
+// StaleCRD is a rule.
+var StaleCRD = rule.Define("stale-crd", "After an upgrade, a CRD differs from the one that a new cluster gets.")
 
 const replaceFix = "Helm does not upgrade a chart's crds folder by itself. Add to the spec:\n  upgrade:\n    crds: CreateReplace"
 
@@ -36,7 +40,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, owner := range slices.SortedFunc(maps.Keys(stale), object.Compare) {
-		f := place(m.to, rule.StaleCRD, owner, owner)
+		f := place(m.to, StaleCRD, owner, owner)
 		f.Message = "these CRDs stay as they were, while a new cluster gets others: " + report.Some(stale[owner], 5)
 		f.Fix = "Something keeps Flux from updating them, such as the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent."
 		if m.replacesCRDs(owner) {
@@ -50,7 +54,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 		findings = append(findings, f)
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(lucky), object.Compare) {
-		f := place(m.to, rule.StaleCRD, owner, owner)
+		f := place(m.to, StaleCRD, owner, owner)
 		f.Severity, f.Fix = finding.Warning, replaceFix
 		f.Message = "these CRDs were updated only because this release uses server-side apply; one that was first installed before Flux 2.8 " +
 			"does not, and would keep the old ones: " + report.Some(lucky[owner], 5)
@@ -76,7 +80,7 @@ func (m move) unservedVersions(after state) []finding.Finding {
 			continue
 		}
 		owner, _ := object.AppliedBy(after.objects[id].Labels)
-		f := place(m.to, rule.StoredVersion, id, owner)
+		f := place(m.to, diagnose.StoredVersion, id, owner)
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("it stops serving %s, in which objects may still be stored; the update that drops that version will be refused", strings.Join(gone, ", "))
 		f.Fix = "Rewrite the stored objects in the new version, then remove the old one from status.storedVersions."

@@ -12,6 +12,12 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// The rules that this file finds.
+var (
+	StateDestroyed = rule.Define("state-destroyed", "An upgrade deletes state that the new revision still wants.")
+	StateRemoved   = rule.Define("state-removed", "An upgrade deletes state that the new revision no longer has.")
+)
+
 const pruneSwitch = object.KustomizeGroup + "/prune"
 
 // losses compares the state before and after a move.
@@ -30,9 +36,9 @@ func (m move) losses(after state) []finding.Finding {
 		}
 		if !wanted {
 			if !m.back {
-				f := place(m.from, rule.StateRemoved, id, owner)
+				f := place(m.from, StateRemoved, id, owner)
 				f.Severity, f.Message = finding.Warning, "it is deleted with all that it holds, since the new revision no longer has it"
-				f.Fix = fmt.Sprintf("If that is meant, approve it in bringup.yaml:\n  waivers:\n    - rule: %s\n      object: %s\n      reason: no longer needed", rule.StateRemoved, id)
+				f.Fix = fmt.Sprintf("If that is meant, approve it in bringup.yaml:\n  waivers:\n    - rule: %s\n      object: %s\n      reason: no longer needed", StateRemoved, id)
 				findings = append(findings, f)
 			}
 			continue
@@ -40,7 +46,7 @@ func (m move) losses(after state) []finding.Finding {
 		if slices.ContainsFunc(m.before.containers(id), lost) {
 			continue
 		}
-		f := place(m.to, rule.StateDestroyed, id, owner)
+		f := place(m.to, StateDestroyed, id, owner)
 		f.Message = "it is deleted, though the revision still wants it"
 		if remade {
 			f.Message = "it is deleted and made again, so whatever it held is lost"
@@ -73,7 +79,7 @@ func (m move) handovers() (findings []finding.Finding, explained map[object.ID]b
 		if heir == nil {
 			continue
 		}
-		f := heir.Finding(rule.StateDestroyed,
+		f := heir.Finding(StateDestroyed,
 			fmt.Sprintf("%s, which prunes, hands these over to it: %s. Flux deletes them, and makes them again, unless the new owner happens to come first", old.ID, report.Some(moved, 5)),
 			fmt.Sprintf("In a change of its own, first set prune: false on %s. Then rename it, or move the objects.", old.ID), "metadata", "name")
 		findings = append(findings, f)

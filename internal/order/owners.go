@@ -7,11 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // sharedCRDs finds CRDs that both a chart and another unit write, which no reading of the files can show.
@@ -29,7 +29,7 @@ func (p *prover) sharedCRDs() []finding.Finding {
 					continue
 				}
 				reported = append(reported, other)
-				f := p.at(id, rule.TwoOwners, "spec", "values")
+				f := p.at(id, check.TwoOwners, "spec", "values")
 				f.Message = fmt.Sprintf("its chart and %s both own the CRD %s. Whichever comes second is refused or overwrites the first, "+
 					"and removing either may delete the CRD with all its objects", other, crd.Name)
 				f.Fix = "Keep one owner: switch the CRDs off in the chart's values, or with install.crds and upgrade.crds: Skip; or remove them from " + other.String() + "."
@@ -64,7 +64,7 @@ func (p *prover) sharedObjects() []finding.Finding {
 				continue
 			}
 			if field := firstDifference(u.Object, other.Object, ""); field != "" {
-				f := p.at(renderer[id], rule.TwoOwners, "spec", "values")
+				f := p.at(renderer[id], check.TwoOwners, "spec", "values")
 				f.Message = fmt.Sprintf("its chart and %s both write %s, with different values at %s. Each undoes the other's change", owner, id, field[1:])
 				f.Fix = fmt.Sprintf("Keep one owner: set that field through the chart's values or postRenderers, and remove the object from %s.", owner)
 				findings = append(findings, f)

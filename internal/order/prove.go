@@ -11,6 +11,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// OrderNotProved is a rule.
+var OrderNotProved = rule.Define("order-not-proved", "A unit uses something whose supplier is not known.")
+
 // Proof is what is left unproved.
 type Proof struct {
 	Findings []finding.Finding
@@ -100,7 +103,7 @@ func (p *prover) finding(found gap) finding.Finding {
 		subject += ", like others of its objects,"
 	}
 	if found.supplier.Name == "" {
-		f := p.at(found.user, rule.OrderNotProved)
+		f := p.at(found.user, OrderNotProved)
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("%s needs %s, which no unit applies: a controller or a Job made it, so the order cannot be proved", subject, found.what)
 		f.Fix = "Make sure that this unit depends on the one whose controller makes it, or apply it from the repository."

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // want checks the one finding, given as "severity rule" and parts of its text; with none given, that there is none.
@@ -37,11 +36,11 @@ func TestWhatMakesFluxWaitForAChart(t *testing.T) {
 	}{
 		"wait":                       {"wait: true", after, nil},
 		"a health check":             {check, after, nil},
-		"a check of something else":  {strings.Replace(check, "chart", "other", 1), after, []string{rule.OrderNotAwaited}},
-		"dependsOn alone":            {"", after, []string{"error " + rule.OrderNotAwaited, "operator:\n  wait: true"}},
-		"wait alone":                 {"wait: true", "", []string{"error " + rule.OrderNotDeclared, "- name: operator"}},
+		"a check of something else":  {strings.Replace(check, "chart", "other", 1), after, []string{OrderNotAwaited}},
+		"dependsOn alone":            {"", after, []string{"error " + OrderNotAwaited, "operator:\n  wait: true"}},
+		"wait alone":                 {"wait: true", "", []string{"error " + OrderNotDeclared, "- name: operator"}},
 		"neither":                    {"", "", []string{"- name: operator", "wait: true"}},
-		"a readyExpr with no status": {"wait: true", "dependsOn: [{name: operator, readyExpr: 'true'}]", []string{rule.OrderNotDeclared}},
+		"a readyExpr with no status": {"wait: true", "dependsOn: [{name: operator, readyExpr: 'true'}]", []string{OrderNotDeclared}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			want(t, cluster(unit(t, ks("operator"), c.operator, hr("chart")), unit(t, hr("chart"), "", widgetCRD), unit(t, ks("user"), c.user, widget)), c.finding...)
@@ -51,7 +50,7 @@ func TestWhatMakesFluxWaitForAChart(t *testing.T) {
 
 func TestWhatExistedBeforeFluxNeedsNoWait(t *testing.T) {
 	facts := cluster(unit(t, ks("crds"), "", widgetCRD), unit(t, ks("user"), "", widget))
-	want(t, facts, rule.OrderNotDeclared)
+	want(t, facts, OrderNotDeclared)
 	facts.Before[widgetCRD] = true
 	want(t, facts)
 }
@@ -63,19 +62,19 @@ func TestOnlyTheFirstUserInAChainIsNamed(t *testing.T) {
 }
 
 func TestAnUnknownSupplierIsAWarning(t *testing.T) {
-	want(t, cluster(unit(t, ks("user"), "", widget)), "warning "+rule.OrderNotProved)
+	want(t, cluster(unit(t, ks("user"), "", widget)), "warning "+OrderNotProved)
 }
 
 func TestAReleaseThatLostItsRaceIsJudgedByItsError(t *testing.T) {
 	late := unit(t, hr("user"), "")
 	late.Errors = []string{`resource mapping not found: no matches for kind "Widget" in version "example.com/v1"`}
-	want(t, cluster(unit(t, hr("chart"), "", widgetCRD), late), rule.OrderNotDeclared, "- name: chart")
+	want(t, cluster(unit(t, hr("chart"), "", widgetCRD), late), OrderNotDeclared, "- name: chart")
 }
 
 func TestASecretThatAControllerMakesNeedsItsMakerHealthy(t *testing.T) {
 	secret := object.New(object.Secret, "flux-system", "outputs")
 	const user = "dependsOn: [{name: cloud}], postBuild: {substituteFrom: [{kind: Secret, name: outputs}]}"
-	for spec, finding := range map[string][]string{"wait: true": nil, "": {rule.OrderNotAwaited, secret.String()}} {
+	for spec, finding := range map[string][]string{"wait: true": nil, "": {OrderNotAwaited, secret.String()}} {
 		facts := cluster(unit(t, ks("cloud"), spec, widget), unit(t, ks("user"), user))
 		facts.Before[widgetCRD] = true
 		facts.Present[secret] = Origin{Owners: []object.ID{object.New(widgetKind, "flux-system", widget.Name)}}
@@ -100,8 +99,8 @@ func TestAWebhookNeedsItsServerHealthy(t *testing.T) {
 	}
 	const hasty = "install: {disableWait: true}"
 	want(t, build("", widgetKind.Group, nil))
-	want(t, build(hasty, widgetKind.Group, nil), "error "+rule.OrderNotAwaited, "check.example.com", "Remove install.disableWait")
-	want(t, build(hasty, "*", nil), "warning "+rule.OrderNotAwaited)
+	want(t, build(hasty, widgetKind.Group, nil), "error "+OrderNotAwaited, "check.example.com", "Remove install.disableWait")
+	want(t, build(hasty, "*", nil), "warning "+OrderNotAwaited)
 	want(t, build(hasty, "other.example", nil))
 	want(t, build(hasty, widgetKind.Group, &metav1.LabelSelector{MatchLabels: map[string]string{"checked": "yes"}}))
 }

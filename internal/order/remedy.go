@@ -10,13 +10,19 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// The rules that this file finds.
+var (
+	OrderNotDeclared = rule.Define("order-not-declared", "A unit uses what another supplies, and nothing makes it wait.")
+	OrderNotAwaited  = rule.Define("order-not-awaited", "A unit depends on one that is Ready before what it supplies is there.")
+)
+
 // remedy finds the smallest change that closes a gap, and says why there is one.
 func (p *prover) remedy(found gap) (f finding.Finding, why string) {
 	gate, supply := p.BeginsWith(found.user, found.by), p.Lineage(found.supplier)
 	for i, awaited := range supply {
 		if p.Precedes(graph.Healthy(awaited), gate) {
 			hasty := p.hasty(supply[:i+1], found.need)
-			f = p.at(hasty[0], rule.OrderNotAwaited, "spec")
+			f = p.at(hasty[0], OrderNotAwaited, "spec")
 			f.Fix = waitLines(hasty)
 			if awaited == hasty[0] {
 				return f, fmt.Sprintf("and it waits for %s, which is Ready without waiting for what it applies", awaited)
@@ -32,7 +38,7 @@ func (p *prover) remedy(found gap) (f finding.Finding, why string) {
 			if related || waiter.GroupKind() != awaited.GroupKind() && !waiter.Is(object.ResourceSet) {
 				continue
 			}
-			f = p.at(waiter, rule.OrderNotDeclared, "spec", "dependsOn")
+			f = p.at(waiter, OrderNotDeclared, "spec", "dependsOn")
 			f.Fix = fmt.Sprintf("Add to the spec of %s:\n%s", waiter, dependsOnLines(waiter, awaited))
 			if p.Precedes(graph.Begins(waiter), graph.Healthy(awaited)) {
 				f.Fix = fmt.Sprintf("Today %s waits for %s: remove that. %s", awaited, waiter, f.Fix)
@@ -43,7 +49,7 @@ func (p *prover) remedy(found gap) (f finding.Finding, why string) {
 			return f, undeclared
 		}
 	}
-	f = p.at(found.user, rule.OrderNotDeclared)
+	f = p.at(found.user, OrderNotDeclared)
 	f.Fix = fmt.Sprintf("One of the two applies the other, or they share a parent, so no dependsOn fits between them. Put %s and %s in two "+
 		"Kustomizations side by side; give the first wait: true, and the second a dependsOn that names the first.", found.supplier, found.by)
 	return f, undeclared

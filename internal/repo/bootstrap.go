@@ -13,6 +13,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
+// EntryMismatch is a rule.
+var EntryMismatch = rule.Define("entry-mismatch", "An environment's root syncs another folder than its own.")
+
 const (
 	fluxSystem = "flux-system"
 	// suppliedURL never resolves; the source is pointed at the working tree.
@@ -52,7 +55,7 @@ func (r *reader) bootstrap(deeper []*Object) {
 	r.index(root)
 	r.root = r.addUnit(root, instance)
 	if synced := PathOf(r.root); synced != r.entryInSource() {
-		f := root.Finding(rule.EntryMismatch, fmt.Sprintf("the environment %s starts in %s, but its root syncs %s", r.Env, r.entry.Path, synced),
+		f := root.Finding(EntryMismatch, fmt.Sprintf("the environment %s starts in %s, but its root syncs %s", r.Env, r.entry.Path, synced),
 			"Correct the path, unless that is meant. bringup reads what Flux would sync.", "spec", "path")
 		f.Severity = finding.Warning
 		r.Findings = append(r.Findings, f)

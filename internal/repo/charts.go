@@ -8,7 +8,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // readCharts notes the files of the charts that lie in a local source, and finds those that are missing.
@@ -53,7 +52,7 @@ func (r *reader) readChart(o *Object, field ...string) {
 	}
 	for _, name := range names {
 		if _, ok := s.Get(name); !ok && !Unresolved(name) && !inAny(name, s.foreign) {
-			r.Findings = append(r.Findings, o.Finding(rule.MissingPath, name+" is not in the chart's source",
+			r.Findings = append(r.Findings, o.Finding(MissingPath, name+" is not in the chart's source",
 				r.missingFix(s, name), slices.Concat(field, []string{needed[name]})...))
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // The limits on units, which also end a Kustomization that keeps making new ones.
@@ -157,7 +156,7 @@ func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
 	}
 	if depth > MaxUnitDepth || len(r.Units) >= MaxUnits {
 		parent.Known = false
-		r.Findings = append(r.Findings, o.Finding(rule.BuildError,
+		r.Findings = append(r.Findings, o.Finding(BuildError,
 			fmt.Sprintf("the units go beyond the limit of %d, or of %d levels", MaxUnits, MaxUnitDepth),
 			"Look for a Kustomization that applies renamed copies of itself."))
 		return nil

@@ -19,6 +19,18 @@ import (
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
+// The rules that this file finds.
+var (
+	BuildError  = rule.Define("build-error", "A Kustomization, ResourceSet or ArtifactGenerator cannot be built.")
+	MissingPath = rule.Define("missing-path", "A file or folder that is named is not in the source.")
+)
+
+// Two rules of package check, some of whose faults already show while the repository is read.
+const (
+	schemaRule  = "schema"
+	mangledRule = "mangled-variable"
+)
+
 func (r *reader) readKustomization(u *Unit) outcome {
 	out := outcome{known: true}
 	dir := u.Spec().Path()
@@ -45,7 +57,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	}
 	if result.Dropped != nil {
 		f := r.buildFinding(u, *result.Dropped)
-		f.Rule, f.Severity = rule.Schema, finding.Warning
+		f.Rule, f.Severity = schemaRule, finding.Warning
 		out.findings = append(out.findings, f)
 	}
 	if len(result.Remote) > 0 {
@@ -56,6 +68,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 	}
 	out.objects = r.substitute(u, result, objects, &out)
 	for _, o := range out.objects {
+		o.origin = &origin{u, result.Read}
 		o.Encrypted = slices.Contains(out.encrypted, o.ID)
 		if o.File == "" {
 			o.File, o.Line = u.File, u.Line
@@ -90,10 +103,13 @@ func (s *source) object(built build.Object) *Object {
 	_ = utiljson.Unmarshal(built.JSON, &fields) // Kustomize wrote it.
 	o := newObject(fields)
 	if built.File != "" {
-		o.File, o.Line = s.locate(built.File), 1
-	}
-	if o.document = built.Document; o.document != nil {
-		o.Line = o.document.Line
+		o.File = s.locate(built.File)
+		o.document = built.Document
+		if o.document != nil {
+			o.Line = o.document.Line
+		} else {
+			o.Line = generatorLine(s.Index(built.File), o.ID)
+		}
 	}
 	return o
 }
@@ -115,14 +131,17 @@ func (u *Unit) placeInComponent(dir string) {
 }
 
 func (r *reader) buildFinding(u *Unit, p build.Problem) finding.Finding {
-	f := u.Finding(rule.BuildError, p.Message, p.Fix, "spec", "path")
+	f := u.Finding(BuildError, p.Message, p.Fix, "spec", "path")
+	if p.InPatches {
+		f.File, f.Line = u.Place("spec", "patches")
+	}
 	if p.File != "" {
 		f.File, f.Line = u.content.locate(p.File), p.Line
 	} else if f.File == "" {
 		f.File = build.Clean(u.Spec().Path())
 	}
 	if p.Missing != "" {
-		f.Rule, f.Fix = rule.MissingPath, r.missingFix(u.content, p.Missing)
+		f.Rule, f.Fix = MissingPath, r.missingFix(u.content, p.Missing)
 	}
 	return f
 }

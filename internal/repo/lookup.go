@@ -13,7 +13,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // Unit returns a unit, or nil.
@@ -41,7 +40,7 @@ func (r *Repository) Maker(id object.ID) *Object {
 
 // Incomplete reports whether one of Findings kept a unit from being read.
 func (r *Repository) Incomplete(f finding.Finding) bool {
-	return f.Rule == rule.BuildError || slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID == f.Object })
+	return f.Rule == BuildError || slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID == f.Object })
 }
 
 // Definition returns the CRD that the repository has for a kind, or nil.
@@ -118,14 +117,6 @@ func (o *Object) LineWith(text string) int {
 	return cmp.Or(o.document.LineWith(text), o.Line)
 }
 
-// LineOfVariable returns the first line of the object's source that uses a variable, or else the object's line.
-func (o *Object) LineOfVariable(name string) int {
-	if o.document == nil {
-		return o.Line
-	}
-	return cmp.Or(o.document.LineWith("${"+name+"}"), o.LineWith("${"+name))
-}
-
 // PathOf returns the folder that a Kustomization builds, as a path of its source.
 func PathOf(u *Unit) string { return build.Clean(u.Spec().Path()) }
 
@@ -137,8 +128,9 @@ func (u *Unit) Sweeps(o *Object) bool {
 
 // Finding makes an error about the object, at the line of a field.
 func (o *Object) Finding(rule, message, fix string, field ...string) finding.Finding {
+	file, line := o.Place(field...)
 	return finding.Finding{Rule: rule, Severity: finding.Error, Object: o.ID,
-		File: o.File, Line: o.LineOf(field...), Message: message, Fix: fix}
+		File: file, Line: line, Message: message, Fix: fix}
 }
 
 // Unresolved reports whether a text depends on a value that is not known offline.

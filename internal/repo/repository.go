@@ -99,6 +99,8 @@ type Object struct {
 	Encrypted bool
 
 	document *manifest.Document
+	// origin is set for an object that a Kustomization built.
+	origin *origin
 	// within is the path of its template in document, for an object of a ResourceSet.
 	within []string
 }

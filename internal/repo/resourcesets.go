@@ -11,7 +11,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/resourceset"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 func (r *reader) readResourceSet(u *Unit) outcome {
@@ -30,7 +29,7 @@ func (r *reader) readResourceSet(u *Unit) outcome {
 		out.skip(u, "it does not render while a variable has no value")
 	case err != nil:
 		out.known = false
-		out.findings = append(out.findings, u.Finding(rule.BuildError, "the template does not render: "+err.Error(),
+		out.findings = append(out.findings, u.Finding(BuildError, "the template does not render: "+err.Error(),
 			`Correct the template, or give each input the key. For an optional key, write << get inputs "key" >>.`, err.Field...))
 	}
 	for _, one := range rendered {

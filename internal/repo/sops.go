@@ -18,6 +18,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/rule"
 )
 
+// NoDecryption is a rule.
+var NoDecryption = rule.Define("no-decryption", "A Kustomization applies a SOPS file and has no spec.decryption.")
+
 // Placeholder replaces a SOPS value that no stand-in gives.
 const Placeholder = "bringup-placeholder"
 
@@ -37,7 +40,7 @@ func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool
 			if !o.ID.Is(object.Secret) && !isUnnamed(o) || o.Object["sops"] == nil {
 				continue
 			}
-			out.findings = append(out.findings, u.Finding(rule.NoDecryption,
+			out.findings = append(out.findings, u.Finding(NoDecryption,
 				fmt.Sprintf("it applies %s from %s, which is encrypted with SOPS, and has no spec.decryption", o.ID, o.File),
 				"Add spec.decryption with provider: sops.", "spec"))
 		}

@@ -15,7 +15,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/grant"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
@@ -194,7 +193,7 @@ func (r *reader) openFolder(name string, setting config.Source, user *Object) *f
 		return r.folders[name]
 	}
 	if _, err := os.Stat(r.onDisk(name)); err != nil && strings.Contains(setting.Path, "*") {
-		r.Findings = append(r.Findings, user.Finding(rule.MissingPath,
+		r.Findings = append(r.Findings, user.Finding(MissingPath,
 			fmt.Sprintf("%ssources maps its URL to %s, which is not there", at(setting.Line), name),
 			"Correct the URL, or create the folder.", "spec", "url"))
 		return nil

@@ -16,7 +16,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo/artifact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
@@ -43,7 +42,7 @@ func (r *reader) compose(id object.ID, generator *Object) *source {
 	case errors.Is(err, artifact.ErrUnsupported), err != nil && Unresolved(err.Error()):
 		r.NotChecked = append(r.NotChecked, report.NotChecked{What: id.String(), Why: err.Error()})
 	case err != nil:
-		r.Findings = append(r.Findings, generator.Finding(rule.BuildError, err.Error(),
+		r.Findings = append(r.Findings, generator.Finding(BuildError, err.Error(),
 			"Correct the copy operation. Its source holds no file that .sourceignore leaves out.", "spec", "artifacts", strconv.Itoa(i)))
 	default:
 		r.sources[id] = &source{Source: build.NewSource(composed.Snapshot().Archived("")), locate: func(file string) string {

@@ -12,7 +12,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // ClusterVars is the ConfigMap, in the namespace of Flux, that receives Options.Variables.
@@ -145,7 +144,7 @@ func (r *reader) substitute(u *Unit, result *build.Result, objects []*Object, ou
 	u.PostBuild = &PostBuild{Defined: map[string]bool{}, Absent: absent}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if u.PostBuild.Defined[name] = true; !variableName.MatchString(name) && len(objects) > 0 {
-			out.findings = append(out.findings, u.Finding(rule.MangledVariable, "Flux refuses the variable name "+name,
+			out.findings = append(out.findings, u.Finding(mangledRule, "Flux refuses the variable name "+name,
 				"Rename the key to letters, digits and underscores, or move it out of what postBuild reads.", "spec", "postBuild"))
 		}
 	}
@@ -175,14 +174,14 @@ const EscapeFix = "If it is not meant for Flux, write $${…}, or annotate the o
 
 func substitutionFinding(o *Object, s build.Substitution, err error) finding.Finding {
 	if s.Unparsed != "" {
-		f := o.Finding(rule.MangledVariable, "Flux cannot read "+s.Unparsed+" as a variable: "+err.Error(), "Correct the expression. "+EscapeFix)
+		f := o.Finding(mangledRule, "Flux cannot read "+s.Unparsed+" as a variable: "+err.Error(), "Correct the expression. "+EscapeFix)
 		if f.Line = o.LineWith(s.Unparsed); o.ID.Is(object.Secret) {
 			f.Message = "Flux cannot read the text after a ${ as a variable"
 		}
 		return f
 	}
 	// The parser's own words may quote the object, which may be a Secret.
-	f := o.Finding(rule.MangledVariable, "it is no longer a valid object once these variables are put in: "+strings.Join(s.Used, ", "),
+	f := o.Finding(mangledRule, "it is no longer a valid object once these variables are put in: "+strings.Join(s.Used, ", "),
 		"Flux pastes values into YAML with the quotes removed. Put quotes inside the value, or use a block scalar (|).")
 	f.Line = o.LineWith("${")
 	return f

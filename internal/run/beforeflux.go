@@ -8,8 +8,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/chart"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 // fetchCharts gets those of the beforeFlux setting. One that a HelmRelease names and that does not exist is the repository's fault.
@@ -17,7 +17,7 @@ func (s *Session) fetchCharts(ctx context.Context, record *Record) (err error) {
 	r := s.Input.Repository
 	s.charts, err = bootstrap.FetchCharts(ctx, s.proxy.Fetcher, r, r.Bootstrap.Charts)
 	if failed, ok := errors.AsType[bootstrap.ChartError](err); ok && failed.Chart.HelmRelease != nil && errors.Is(err, chart.ErrNotFound) {
-		record.Findings = append(record.Findings, failed.Chart.HelmRelease.Finding(rule.ChartNotFound,
+		record.Findings = append(record.Findings, failed.Chart.HelmRelease.Finding(diagnose.ChartNotFound,
 			failed.Err.Error(), "Correct the chart's name or version, or the URL of its source.", "spec"))
 	}
 	return err

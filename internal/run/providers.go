@@ -22,6 +22,8 @@ var providers = map[string]cluster.Provider{
 	"tofu":     tofu.Provider{},
 }
 
+func init() { config.Providers = ProviderNames() }
+
 // ProviderNames lists the providers.
 func ProviderNames() []string { return slices.Sorted(maps.Keys(providers)) }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/pulled"
 	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 )
 
 const (
@@ -93,7 +92,7 @@ func (r *resting) noteCrowd() {
 // overdue blames the units that were still at work.
 func (r *resting) overdue() {
 	for _, id := range slices.SortedFunc(maps.Keys(r.Working), object.Compare) {
-		r.Causes = append(r.Causes, r.view.Overdue(rule.Timeout, id, r.Working[id]))
+		r.Causes = append(r.Causes, r.view.Overdue(diagnose.Timeout, id, r.Working[id]))
 	}
 }
 

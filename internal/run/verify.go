@@ -7,18 +7,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/scenario"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
 // A lost race ends in one of these, and the order proof says why there was a race.
-var lostRaces = []string{rule.MissingKind, rule.MissingNamespace, rule.WebhookUnavailable, rule.MissingVariables}
+var lostRaces = []string{diagnose.MissingKind, diagnose.MissingNamespace, diagnose.WebhookUnavailable, check.MissingVariables}
 
 // Judge settles the cluster, proves its order, and records both.
 func (s *Session) Judge(ctx context.Context, record *Record, stage string) (Outcome, error) {

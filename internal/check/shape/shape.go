@@ -3,6 +3,7 @@
 package shape
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ const (
 	Missing
 	Mistyped
 	Invalid
+	// Inconsistent is a condition over several fields: a CEL rule, a oneOf, or a list's unique keys.
+	Inconsistent
 )
 
 // Violation is one field that breaks the schema.
@@ -52,8 +55,10 @@ func (w *walk) skips(value any) bool {
 }
 
 func (w *walk) fail(breach Breach, problem, fix string) {
-	w.found = append(w.found, Violation{breach, slices.Clone(w.path), strings.Join(w.path, ".") + " " + problem, fix})
+	w.found = append(w.found, Violation{breach, slices.Clone(w.path), w.field() + " " + problem, fix})
 }
+
+func (w *walk) field() string { return cmp.Or(strings.Join(w.path, "."), "the object") }
 
 func (w *walk) unknown(choices []string) {
 	if key := w.path[len(w.path)-1]; !w.unsure(key) {

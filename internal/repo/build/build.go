@@ -52,6 +52,8 @@ type Problem struct {
 	Message, Fix string
 	// Missing is the path that is not there, if that is the problem.
 	Missing string
+	// InPatches is set when it lies in spec.patches of the Flux Kustomization.
+	InPatches bool
 }
 
 // shaping lists the fields of a Flux Kustomization's spec that go into a build.

@@ -1,32 +1,42 @@
 package build
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 	kustypes "sigs.k8s.io/kustomize/api/types"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
 )
 
-var (
-	// nesting matches what kustomize puts before an error for each folder on the way to it.
-	nesting      = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path|couldn't make target for path) '([^']*)': (?:accumulating resources: )?`)
-	unknownField = regexp.MustCompile(`unknown field "([^"]+)"`)
-)
+// fixes has one for each of kustomize's usual errors. The %s is the text that the error names.
+var fixes = []struct {
+	message *flux.Message
+	fix     string
+}{
+	{flux.UnknownField, "Remove %s, or correct its name or indentation."},
+	{flux.PatchWithoutTarget, "Give the patch for %s the kind, metadata.name and namespace of one of the resources, or a target."},
+	{flux.PatchMissesPath, "Make the patch's path one that its target has: that lacks %s. To create a field, use op: add on its parent."},
+	{flux.IncludedTwice, "%s brings an object twice. Include that once, or make one of the two a patch."},
+	{flux.GeneratorBehavior, "Give the generator of %s behavior: merge if a base has that object in the same namespace, and none otherwise."},
+	{flux.ReplacementMisses, "Make the replacement name an object and a field that exist: %s does not."},
+}
 
 // explain places an error of kustomize in the innermost kustomization that it names.
 func (v *view) explain(dir string, err error) Problem {
 	for _, name := range v.read {
-		if problem, ok := v.duplicateKey(name); ok && strings.Contains(err.Error(), "already defined") {
+		if problem, ok := v.duplicateKey(name); ok && flux.KeySetTwice.In(err.Error()) {
 			return problem
 		}
 	}
 	message := err.Error()
-	if match := nesting.FindStringSubmatch(message); match != nil {
+	if match := flux.KustomizeNesting.Find(message); match != nil {
 		dir, _ = inSource(match[1])
 		message = message[len(match[0]):]
 	}
@@ -34,14 +44,41 @@ func (v *view) explain(dir string, err error) Problem {
 	problem := Problem{
 		File: v.source.KustomizationIn(dir), Line: 1,
 		Message: "kustomize: " + strings.TrimSpace(message),
-		Fix:     "Correct the kustomization of " + path.Clean(dir) + ", or the patches that Flux adds to it.",
+		Fix:     "Look at the patches, generators and replacements of " + path.Clean(dir) + ", and at spec.patches of the Kustomization.",
 	}
-	if match := unknownField.FindStringSubmatch(message); match != nil && problem.File != "" {
-		for _, d := range v.source.Index(problem.File).Documents {
-			problem.Line = max(1, d.LineWith(match[1]+":"))
+	for _, usual := range fixes {
+		if named := usual.message.Part(message); named != "" {
+			problem.Fix = fmt.Sprintf(usual.fix, named)
+			problem.File, problem.Line = v.lineThatNames(problem.File, named, usual.message)
+			problem.InPatches = problem.File == ""
+			break
 		}
 	}
 	return problem
+}
+
+// lineThatNames looks for a text in a kustomization, and then in the files that the build read, the latest first.
+func (v *view) lineThatNames(kustomization, text string, about *flux.Message) (file string, line int) {
+	pattern := `(?:^|[^\w-])` + regexp.QuoteMeta(text) + `(?:$|[^\w.-])`
+	switch about {
+	case flux.UnknownField:
+		pattern = `\b` + regexp.QuoteMeta(text) + `"?:`
+	case flux.PatchWithoutTarget, flux.GeneratorBehavior:
+		pattern = `\bname"?:\s*["']?` + regexp.QuoteMeta(text) + `(?:$|[^\w.-])`
+	case flux.PatchMissesPath:
+		pattern = `\bpath"?:.*` + regexp.QuoteMeta(text)
+	}
+	outsideComments := regexp.MustCompile(`(?m)^[^#\n]*` + pattern)
+	for _, name := range slices.Backward(append(slices.Clone(v.read), kustomization)) {
+		content, _ := v.source.Get(name)
+		if found := outsideComments.FindIndex(content.Data); found != nil {
+			return name, 1 + bytes.Count(content.Data[:found[0]], []byte("\n"))
+		}
+	}
+	if about == flux.PatchWithoutTarget || about == flux.PatchMissesPath {
+		return "", 0
+	}
+	return kustomization, 1
 }
 
 func (s *Source) dropped(dir string, kustomization []byte) *Problem {
@@ -49,12 +86,12 @@ func (s *Source) dropped(dir string, kustomization []byte) *Problem {
 	if file == "" || s.Index(file).Fault != nil || len(s.Index(file).Documents) == 0 {
 		return nil
 	}
-	match := unknownField.FindStringSubmatch(fmt.Sprint(new(kustypes.Kustomization).Unmarshal(kustomization)))
-	if match == nil {
+	key := flux.UnknownField.Part(fmt.Sprint(new(kustypes.Kustomization).Unmarshal(kustomization)))
+	if key == "" {
 		return nil
 	}
-	return &Problem{File: file, Line: max(1, s.Index(file).Documents[0].LineWith(match[1]+":")),
-		Message: "kustomize has no field " + match[1] + " here, and Flux drops it", Fix: "Correct its name or indentation, or remove it."}
+	return &Problem{File: file, Line: max(1, s.Index(file).Documents[0].LineWith(key+":")),
+		Message: "kustomize has no field " + key + " here, and Flux drops it", Fix: "Correct its name or indentation, or remove it."}
 }
 
 func (v *view) duplicateKey(file string) (Problem, bool) {

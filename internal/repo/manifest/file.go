@@ -89,7 +89,7 @@ func (d *Document) LineOf(path ...string) int {
 	line, node := d.Line, d.Root()
 	for _, step := range path {
 		var key *yaml.Node
-		if key, node = child(node, step); node == nil {
+		if key, node = Child(node, step); node == nil {
 			break
 		}
 		line = key.Line
@@ -113,7 +113,7 @@ func (d *Document) LineWith(text string) int {
 // Field returns the node at a path, or nil.
 func Field(node *yaml.Node, path ...string) *yaml.Node {
 	for _, step := range path {
-		if _, node = child(node, step); node == nil {
+		if _, node = Child(node, step); node == nil {
 			return nil
 		}
 	}
@@ -128,7 +128,8 @@ func Text(node *yaml.Node, path ...string) string {
 	return ""
 }
 
-func child(node *yaml.Node, step string) (key, value *yaml.Node) {
+// Child returns the key and the value of a field. An item of a list is its own key.
+func Child(node *yaml.Node, step string) (key, value *yaml.Node) {
 	switch node.Kind {
 	case yaml.SequenceNode:
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
