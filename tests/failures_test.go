@@ -68,3 +68,35 @@ func TestAnEmptyEnvironmentGivesNoVerdict(t *testing.T) {
 	dir := repotest.New(t, repotest.File("clusters/empty/a.yaml", "# Nothing yet.\n"))
 	fixturetest.Embedded(t, "test", dir, "--env", "empty").WantCode(3).WantOutput("holds no object")
 }
+
+func TestALoweredOrderRuleHidesNoOtherFault(t *testing.T) {
+	t.Parallel()
+	dir := repotest.New(t, repotest.File("bringup.yaml", "rules: {order-not-declared: warning}\n")+
+		repotest.File("clusters/production/a.yaml", repotest.Kustomization("spaces", ""), repotest.Kustomization("sound", ""), repotest.Kustomization("broken", ""))+
+		repotest.File("spaces/a.yaml", repotest.Object("v1", "Namespace", "quay", ""))+
+		repotest.File("sound/a.yaml", repotest.ConfigMap("quay/a", ""))+
+		repotest.File("broken/a.yaml", repotest.ConfigMap("quay/b", ""), repotest.Object("harbour.example/v1", "Buoy", "quay/b", "")))
+	fixturetest.Embedded(t, "test", dir).WantCode(1).WantOutput("lowered from error").
+		WantErrors(fixturetest.Culprit{Rule: diagnose.MissingKind, Object: kustomization + "broken", Says: []string{"Buoy"}})
+}
+
+// The dependent also needs what the remote unit waits for, so the order runs through a unit that never reconciles.
+func TestAUnitMayDependOnOneForAnotherCluster(t *testing.T) {
+	t.Parallel()
+	files := repotest.File("clusters/production/a.yaml",
+		repotest.Kustomization("spaces", "wait: true"),
+		repotest.Kustomization("spoke", "dependsOn: [{name: spaces}], kubeConfig: {secretRef: {name: spoke}}"),
+		repotest.Kustomization("after", "dependsOn: [{name: spoke}]")) +
+		repotest.File("spoke/a.yaml", repotest.ConfigMap("default/a", "")) +
+		repotest.File("after/a.yaml", repotest.ConfigMap("quay/a", "")) +
+		repotest.File("spaces/a.yaml", repotest.Object("v1", "Namespace", "quay", ""))
+	sound := fixturetest.Embedded(t, "test", repotest.New(t, files)).WantCode(0)
+	if after := sound.Unit(kustomization + "after"); !after.Ready || after.FailedAttempts > 0 {
+		t.Errorf("the dependent should come up at its first attempt: %+v", after)
+	}
+	broken := fixturetest.Embedded(t, "test", repotest.New(t, files+repotest.Object("harbour.example/v1", "Buoy", "quay/b", ""))).WantCode(1).
+		WantErrors(fixturetest.Culprit{Rule: diagnose.MissingKind, Object: kustomization + "spaces"})
+	if after := broken.Unit(kustomization + "after"); len(after.BlockedBy) == 0 {
+		t.Errorf("the dependent should be blocked: %+v", after)
+	}
+}

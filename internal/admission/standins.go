@@ -74,8 +74,8 @@ func Excluded(ids []object.ID) []Policy {
 	return policies
 }
 
-// StayingHome suspends the units that would apply to another cluster, whoever makes them.
-func StayingHome() Policy {
+// SuspendRemoteUnits suspends the units that would apply to another cluster, whoever makes them.
+func SuspendRemoteUnits() Policy {
 	return Policy{
 		name: "other-clusters", resources: slices.Concat(kustomizations, resources(object.HelmGroup, "helmreleases")),
 		condition: "has(object.spec) && has(object.spec.kubeConfig)", mutations: []string{set("/spec/suspend", "true")},

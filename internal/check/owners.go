@@ -44,7 +44,7 @@ func (c *checker) owners() {
 		}
 		f := about(copies[len(copies)-1].Object, "it is applied by "+report.Some(names, 5), fix, "metadata", "name")
 		why := safelyShared(copies)
-		if c.Wrapped && copies[0].unit.File == "" && copies[0].unit.Phase == "" {
+		if c.Wrapped && copies[0].unit.File == "" && copies[0].unit.Layer == "" {
 			why = cmp.Or(why, "that does no harm if the fleet gives them different namespaces or clusters")
 		}
 		if why != "" {

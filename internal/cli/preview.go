@@ -39,7 +39,7 @@ func newPreview() *cobra.Command {
 
 func newPreviewUp() *cobra.Command {
 	var flags running
-	var order preview.Order
+	var request preview.Request
 	cmd := &cobra.Command{
 		Use:   "up [DIR] [--env NAME]",
 		Short: "Bring an environment up, and leave it running",
@@ -53,47 +53,47 @@ Standard output gets one line, which points kubectl at the cluster.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			switch {
-			case order.Name != "" && !previewName.MatchString(order.Name):
-				return config.Usagef("%q cannot name a preview: give --name with up to 63 letters, digits, dots and dashes", order.Name)
-			case cmd.Flags().Changed("ttl") && order.TTL <= 0:
+			case request.Name != "" && !previewName.MatchString(request.Name):
+				return config.Usagef("%q cannot name a preview: give --name with up to 63 letters, digits, dots and dashes", request.Name)
+			case cmd.Flags().Changed("ttl") && request.TTL <= 0:
 				return config.Usagef("--ttl must be positive, such as 8h")
-			case order.GatewayPort < 0 || order.GatewayPort > 65535:
+			case request.GatewayPort < 0 || request.GatewayPort > 65535:
 				return config.Usagef("--gateway-port must be a port from 1 to 65535")
 			}
-			if order.Options, err = flags.start(cmd, args); err != nil {
+			if request.Options, err = flags.start(cmd, args); err != nil {
 				return err
 			}
-			return previewUp(cmd, &flags.reports, order)
+			return previewUp(cmd, &flags.reports, request)
 		},
 	}
 	flags.register(cmd)
 	_, _ = cmd.Flags().MarkHidden("features"), cmd.Flags().MarkHidden("tags") // They exist.
 	cmd.Flags().Lookup("provider").Usage = "where the cluster comes from: kind or embedded (default kind)"
-	cmd.Flags().StringVar(&order.Name, "name", "", "the preview's `name` (default: the environment's)")
-	cmd.Flags().DurationVar(&order.TTL, "ttl", 0, "remove the preview this long after its last up, sync or test (default 8h)")
-	cmd.Flags().BoolVar(&order.Foreground, "foreground", false, "keep running, and remove the preview when interrupted")
-	cmd.Flags().IntVar(&order.GatewayPort, "gateway-port", 0, "the loopback `port` that leads to the Gateway, on kind (default: a free one)")
-	cmd.Flags().StringVar(&order.Gateway, "gateway", "", "the Gateway behind that port, as `[NAMESPACE/]NAME` (default: the first)")
+	cmd.Flags().StringVar(&request.Name, "name", "", "the preview's `name` (default: the environment's)")
+	cmd.Flags().DurationVar(&request.TTL, "ttl", 0, "remove the preview this long after its last up, sync or test (default 8h)")
+	cmd.Flags().BoolVar(&request.Foreground, "foreground", false, "keep running, and remove the preview when interrupted")
+	cmd.Flags().IntVar(&request.GatewayPort, "gateway-port", 0, "the loopback `port` that leads to the Gateway, on kind (default: a free one)")
+	cmd.Flags().StringVar(&request.Gateway, "gateway", "", "the Gateway behind that port, as `[NAMESPACE/]NAME` (default: the first)")
 	return cmd
 }
 
 // previewUp serves 'preview up' and 'test --keep'.
-func previewUp(cmd *cobra.Command, reports *reportFolder, order preview.Order) error {
+func previewUp(cmd *cobra.Command, reports *reportFolder, request preview.Request) error {
 	book, err := ledger.Default()
 	if err != nil {
 		return err
 	}
-	if order.Name == "" {
-		order.Name = cmp.Or(previewName.FindString(order.Options.Env), previewName.FindString(filepath.Base(order.Options.Path)), "default")
+	if request.Name == "" {
+		request.Name = cmp.Or(previewName.FindString(request.Options.Env), previewName.FindString(filepath.Base(request.Options.Path)), "default")
 	}
 	stdout := cmd.OutOrStdout()
-	if !order.Test {
+	if !request.Test {
 		// A shell may evaluate standard output, so no text of the repository may reach it.
 		cmd.SetOut(cmd.ErrOrStderr())
 	}
 	var result preview.Result
 	verdict := reports.present(cmd, func(progress run.Progress) (_ *report.Report, err error) {
-		result, err = preview.Up(cmd.Context(), book, order, progress)
+		result, err = preview.Up(cmd.Context(), book, request, progress)
 		return result.Report, err
 	})
 	p := result.Preview

@@ -28,15 +28,15 @@ With no name, it takes the one preview that belongs to the folder.`,
   bringup preview sync --name staging --watch`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			p, order, err := orderFor(name, &flags, args)
+			p, request, err := orderFor(name, &flags, args)
 			if err != nil {
 				return err
 			}
 			if !watch {
-				return syncPreview(cmd.Context(), cmd, &flags.reports, p, order)
+				return syncPreview(cmd.Context(), cmd, &flags.reports, p, request)
 			}
-			return p.Watch(cmd.Context(), order.Options.Exclude, func(ctx context.Context) error {
-				err := syncPreview(ctx, cmd, &flags.reports, p, order)
+			return p.Watch(cmd.Context(), request.Options.Exclude, func(ctx context.Context) error {
+				err := syncPreview(ctx, cmd, &flags.reports, p, request)
 				switch {
 				case ctx.Err() != nil:
 					return nil //nolint:nilerr // Ctrl-C is how a watch ends.
@@ -62,41 +62,41 @@ func testPreview(cmd *cobra.Command, name string, flags *running, args []string)
 	if name == "" {
 		return config.Usagef("--preview needs a name from 'bringup preview list'")
 	}
-	p, order, err := orderFor(name, flags, args)
+	p, request, err := orderFor(name, flags, args)
 	if err != nil {
 		// It also takes away an earlier run's reports.
 		return flags.reports.present(cmd, func(run.Progress) (*report.Report, error) { return nil, err })
 	}
-	order.Test = true
-	return syncPreview(cmd.Context(), cmd, &flags.reports, p, order)
+	request.Test = true
+	return syncPreview(cmd.Context(), cmd, &flags.reports, p, request)
 }
 
 // orderFor finds a preview, and says to it only what the command line itself gives.
-func orderFor(name string, flags *running, args []string) (p preview.Preview, order preview.Order, err error) {
-	if order.Options, err = flags.options(args); err != nil {
-		return p, order, err
+func orderFor(name string, flags *running, args []string) (p preview.Preview, request preview.Request, err error) {
+	if request.Options, err = flags.options(args); err != nil {
+		return p, request, err
 	}
-	over := &order.Options.Overrides
+	over := &request.Options.Overrides
 	over.Provider = flags.Overrides.Provider
 	over.KubernetesVersion, over.NodeImage = flags.Overrides.KubernetesVersion, flags.Overrides.NodeImage
 	if len(flags.mirrors)+len(flags.chartMirrors) == 0 {
 		over.Mirrors = config.Mirrors{}
 	}
 	if len(args) == 0 {
-		order.Options.Dir = ""
+		request.Options.Dir = ""
 	}
-	chosen, none, err := choosePreviews(name, order.Options.Dir)
+	chosen, none, err := choosePreviews(name, request.Options.Dir)
 	if err != nil {
-		return p, order, err
+		return p, request, err
 	} else if len(chosen) == 0 {
-		return p, order, config.Usagef("%s\n'bringup preview up --env NAME' makes one", none)
+		return p, request, config.Usagef("%s\n'bringup preview up --env NAME' makes one", none)
 	}
-	return preview.Running(chosen), order, nil
+	return preview.Running(chosen), request, nil
 }
 
-func syncPreview(ctx context.Context, cmd *cobra.Command, reports *reportFolder, p preview.Preview, order preview.Order) error {
+func syncPreview(ctx context.Context, cmd *cobra.Command, reports *reportFolder, p preview.Preview, request preview.Request) error {
 	return reports.present(cmd, func(progress run.Progress) (*report.Report, error) {
-		result, err := p.Sync(ctx, order, progress)
+		result, err := p.Sync(ctx, request, progress)
 		return result.Report, err
 	})
 }

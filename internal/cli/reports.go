@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -18,13 +19,11 @@ import (
 
 const defaultReportFolder = "out/bringup"
 
-var reportFiles = []string{"report.json", "junit.xml", "report.html", "report.md"}
-
 // reportFolder is the value of --report-dir.
 type reportFolder struct{ given string }
 
 func (f *reportFolder) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.given, "report-dir", "", "the `folder` for report.json, report.html, report.md and junit.xml (default "+defaultReportFolder+")")
+	cmd.Flags().StringVar(&f.given, "report-dir", "", "the `folder` for "+strings.Join(report.Files(), ", ")+" (default "+defaultReportFolder+")")
 }
 
 func (f *reportFolder) path() (string, error) {
@@ -34,7 +33,7 @@ func (f *reportFolder) path() (string, error) {
 // files are no part of the repository, even where they lie inside it.
 func (f *reportFolder) files(dir string) []string {
 	var paths []string
-	for _, name := range reportFiles {
+	for _, name := range report.Files() {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths

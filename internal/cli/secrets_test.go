@@ -13,6 +13,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/config"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
+	"github.com/bringup-dev/bringup/internal/report"
 )
 
 var planted = regexp.MustCompile(`(?i)planted|cGxhbnRl|UExBTlRF|80 76 65 78`)
@@ -30,7 +31,7 @@ func everyOutput(t *testing.T, dir string) map[string]string {
 			t.Fatalf("%s must find a fault, and exits %d:\n%s%s", line, code, &stdout, &stderr)
 		}
 	}
-	for _, name := range reportFiles {
+	for _, name := range report.Files() {
 		data, err := os.ReadFile(filepath.Join(reports, name))
 		if err != nil {
 			t.Fatal(err)

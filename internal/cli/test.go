@@ -14,7 +14,7 @@ func newTest() *cobra.Command {
 	var previewed string
 	cmd := &cobra.Command{
 		Use:   "test [DIR] [--env NAME]",
-		Short: "Bring an environment up in a new cluster, and prove its order",
+		Short: "Bring an environment up in a new cluster, and prove its request",
 		Long: `Test the working tree, with its uncommitted edits and without what Git ignores:
 
   1. read the repository and run 'bringup check'
@@ -35,7 +35,7 @@ func newTest() *cobra.Command {
 				return err
 			}
 			if keep {
-				return previewUp(cmd, &flags.reports, preview.Order{Options: options, Test: true, OnlyIfFailed: true})
+				return previewUp(cmd, &flags.reports, preview.Request{Options: options, Test: true, OnlyIfFailed: true})
 			}
 			return flags.reports.present(cmd, func(progress run.Progress) (*report.Report, error) {
 				return run.Test(cmd.Context(), options, progress)

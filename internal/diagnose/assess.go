@@ -67,8 +67,8 @@ type Nudge struct {
 	Reset bool
 }
 
-// Settled reports whether everything is Ready and healthy.
-func (a Assessment) Settled() bool { return len(a.Working)+len(a.Causes)+len(a.Blocked) == 0 }
+// Up reports whether everything is Ready and healthy.
+func (a Assessment) Up() bool { return len(a.Working)+len(a.Causes)+len(a.Blocked) == 0 }
 
 type assessor struct {
 	*View
@@ -88,6 +88,8 @@ func Assess(view *View) Assessment {
 	for _, unit := range view.Sorted() {
 		if unit.Phase != timeline.Suspended {
 			a.unit(unit)
+		} else if view.awaitsStandIn(unit) {
+			a.dependencies(unit)
 		}
 	}
 	if len(a.Working) > 0 {

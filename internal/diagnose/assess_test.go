@@ -168,7 +168,7 @@ func TestAHealthCheckIsEndedOnlyIfSomethingInItTakesTime(t *testing.T) {
 }
 
 func TestAVerdictWaitsForWorkAndThenForANewFailure(t *testing.T) {
-	var judge Judge
+	var watchdog Watchdog
 	at := func(seconds int) time.Time { return noon.Add(time.Duration(seconds) * time.Second) }
 	failed := func(seenAt int) []Cause { return []Cause{{SeenAt: at(seenAt), Patience: 10 * time.Second}} }
 	for _, step := range []struct {
@@ -183,7 +183,7 @@ func TestAVerdictWaitsForWorkAndThenForANewFailure(t *testing.T) {
 		{"while a retry runs", 620, Assessment{Causes: failed(605)}, false},
 		{"when the retry has failed too", 621, Assessment{Causes: failed(621)}, true},
 	} {
-		if got := judge.Hopeless(step.a, at(step.now)); got != step.want {
+		if got := watchdog.Stuck(step.a, at(step.now)); got != step.want {
 			t.Errorf("%s: hopeless is %t", step.what, got)
 		}
 	}

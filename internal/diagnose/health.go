@@ -98,7 +98,9 @@ func (a *assessor) object(unit *timeline.Unit, id object.ID) (healthy bool) {
 func (a *assessor) awaitedUnit(unit *timeline.Unit, id object.ID) bool {
 	other := a.Units[id]
 	switch {
-	case a.Ready(other) || a.Repository.IsIdle(id):
+	case a.awaitsStandIn(other):
+		a.waits[unit.ID] = append(a.waits[unit.ID], id)
+	case a.Ready(other) || a.Repository.IsIdle(id) || a.isRemote(other):
 		return true
 	case other == nil && a.waits[id] == nil:
 		a.unhealthy(unit, id, Health{Message: notFound})

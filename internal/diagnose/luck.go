@@ -14,9 +14,9 @@ import (
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
-// Lucky finds the deadlocks that a run slipped through. Flux had more workers than in production. And a container with
+// MaskedDeadlocks finds the deadlocks that a run slipped through. Flux had more workers than in production. And a container with
 // no readiness probe looks healthy between two crashes, so Flux may let the dependents start, and those may bring what it lacked.
-func Lucky(view *View) Assessment {
+func MaskedDeadlocks(view *View) Assessment {
 	a := Assessment{Blocked: map[object.ID][]object.ID{}}
 	if cause, found := view.workerDeadlock(); found {
 		a.Causes = append(a.Causes, cause)

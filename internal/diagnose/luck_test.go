@@ -33,7 +33,7 @@ func TestACrashLoopThatADependentCuredIsFound(t *testing.T) {
 			LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{FinishedAt: metav1.NewTime(noon.Add(c.lastCrash))}},
 		}}}}
 		v := &View{State: line.State(), Repository: &repo.Repository{}, Pods: map[object.ID][]*corev1.Pod{object.New(object.Deployment, "ns", "web"): {pod}}}
-		if got := summary(Lucky(v)); got != c.want {
+		if got := summary(MaskedDeadlocks(v)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
@@ -49,7 +49,7 @@ func TestACrashThatSomethingElseMayHaveCuredCountsOnlyByItsLog(t *testing.T) {
 	v := &View{State: line.State(), Repository: &repo.Repository{}, Pods: map[object.ID][]*corev1.Pod{
 		object.New(object.Deployment, "ns", "web"): {web}, object.New(object.StatefulSet, "ns", "database"): {database},
 	}}
-	causes := Lucky(v).Causes
+	causes := MaskedDeadlocks(v).Causes
 	if len(causes) != 1 || causes[0].ifLogSays == nil {
 		t.Fatalf("want one suspicion: %+v", causes)
 	}

@@ -37,8 +37,8 @@ func statuses(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }
 
-// settling is true while a pod that looks Ready may yet turn out to crash.
-func (a *assessor) settling(pod *corev1.Pod) bool {
+// starting is true while a pod that looks Ready may yet turn out to crash.
+func (a *assessor) starting(pod *corev1.Pod) bool {
 	return a.Containers && slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool {
 		i := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == status.Name })
 		if status.State.Running == nil || i < 0 {

@@ -60,9 +60,9 @@ func TestACrashLoopIsDecidedByItsFourthEnd(t *testing.T) {
 	for restarts, want := range map[int32]bool{2: false, 3: true} {
 		v := withPod(t, crashing)
 		v.pod(appPod).Status.ContainerStatuses[0].RestartCount = restarts
-		var judge Judge
-		judge.Hopeless(Assess(v), noon.Add(-20*time.Second))
-		if got := judge.Hopeless(Assess(v), noon); got != want {
+		var watchdog Watchdog
+		watchdog.Stuck(Assess(v), noon.Add(-20*time.Second))
+		if got := watchdog.Stuck(Assess(v), noon); got != want {
 			t.Errorf("after %d restarts, hopeless is %t", restarts, got)
 		}
 	}

@@ -56,7 +56,8 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 			cause.Fix, cause.Patience = "Correct the name or namespace, or remove the entry.", watchLag
 			a.blame(unit.ID, cause)
 		case other != nil && !dependency.WaitsForReady(other.Object, a.Repository.Flux.Behaviour):
-		case other != nil && other.Phase == timeline.Suspended:
+		case a.isRemote(other) && other.SaysReady():
+		case other != nil && other.Phase == timeline.Suspended && !a.isRemote(other):
 			if !other.ReadyAt.Seen() && !slices.Contains(a.Repository.Excluded, other.ID) {
 				open = true
 				a.suspended(unit, other.ID, at)
@@ -78,6 +79,18 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 		a.nudge(Nudge{Object: unit.ID, Why: "dependency", Delay: 250 * time.Millisecond, Limit: 8 * time.Second})
 	}
 }
+
+// isRemote reports whether a unit is suspended only because it applies to another cluster. Unit may be nil.
+func (v *View) isRemote(unit *timeline.Unit) bool {
+	if unit == nil || !unit.Spec().Remote() || slices.Contains(v.Repository.Excluded, unit.ID) {
+		return false
+	}
+	declared := v.Repository.Unit(unit.ID)
+	return declared == nil || !declared.Suspended
+}
+
+// awaitsStandIn reports whether a remote unit has yet to be marked Ready, which it is once its dependencies are.
+func (v *View) awaitsStandIn(unit *timeline.Unit) bool { return v.isRemote(unit) && !unit.SaysReady() }
 
 func (a *assessor) suspended(unit *timeline.Unit, other object.ID, at locator) {
 	cause := a.cause(check.SuspendedNeed, unit.ID, nil, at)

@@ -42,7 +42,7 @@ func TestADeadlockThatFurtherWorkersHidIsFound(t *testing.T) {
 		"they come one after another":  {tuned, "wait: true, dependsOn: [{name: parent-%[1]d}]", ""},
 		"they soon time out":           {tuned, "wait: true, timeout: 1m", ""},
 	} {
-		wantCause(t, name, Lucky(families(t, c.args, c.spec, ready, ready)), c.want, "--concurrent")
+		wantCause(t, name, MaskedDeadlocks(families(t, c.args, c.spec, ready, ready)), c.want, "--concurrent")
 	}
 }
 

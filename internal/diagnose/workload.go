@@ -37,7 +37,7 @@ func condition(u *unstructured.Unstructured, name string) map[string]any {
 // workload accounts for a workload that is not healthy, or whose pods have not yet shown that they stay up.
 func (a *assessor) workload(unit *timeline.Unit, u *unstructured.Unstructured) (healthy bool) {
 	id := object.Of(u)
-	fault, settling := a.workloadFault(u)
+	fault, starting := a.workloadFault(u)
 	switch {
 	case fault != nil:
 		cause := a.cause(fault.rule, unit.ID, fault.trail(id), mention(fault.mention))
@@ -51,7 +51,7 @@ func (a *assessor) workload(unit *timeline.Unit, u *unstructured.Unstructured) (
 		a.blame(unit.ID, cause)
 	case !kubernetesHealthy(u):
 		a.work(unit, fmt.Sprintf("it waits for %s%s", id, a.whyUnready(id)), a.firstUnready(id))
-	case settling:
+	case starting:
 		a.work(unit, id.String()+" has only just started", id)
 		// Flux need not wait for this.
 		return true
@@ -79,7 +79,7 @@ func (f *fault) trail(workload object.ID) []object.ID {
 	return []object.ID{workload, f.pod}
 }
 
-func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, settling bool) {
+func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, starting bool) {
 	id := object.Of(u)
 	if id.Is(object.Job) && kubernetesHealthy(u) {
 		return nil, false
@@ -97,7 +97,7 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, se
 		if found := a.podFault(pod); found != nil {
 			return found, false
 		}
-		settling = settling || a.settling(pod)
+		starting = starting || a.starting(pod)
 	}
 	refusal := object.String(condition(u, "ReplicaFailure"), "message")
 	if len(pods) == 0 && !kubernetesHealthy(u) {
@@ -107,7 +107,7 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, se
 		return &fault{rule: PodCannotStart, patience: 10 * time.Second, message: fmt.Sprintf("%s cannot create its pods: %s", id, refusal),
 			fix: "Add what the pod refers to, or change it so that its namespace admits it."}, false
 	}
-	return nil, settling
+	return nil, starting
 }
 
 func (v *View) isFlux(u *unstructured.Unstructured) bool {

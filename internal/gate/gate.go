@@ -21,144 +21,165 @@ type Options struct {
 	Rollback bool
 }
 
+// gate is a job whose revision under test is the new one.
 type gate struct {
-	Options
-	record   *run.Record
-	old, new *run.Input
-	// fresh is how the new revision came up from nothing, and wanted what its cluster then held.
-	fresh  run.Outcome
-	wanted state
+	*run.Job
+	from string
+	// old is nil if the change adds the environment.
+	old *run.Input
+	// wanted is what a new cluster of the new revision holds, and original what one of the old revision holds.
+	wanted, original state
+	// cleanUp removes the old revision's files.
+	cleanUp func()
 }
 
 // Run gives a verdict on the change.
 func Run(ctx context.Context, options Options, progress run.Progress) (*report.Report, error) {
-	g := &gate{Options: options, record: run.NewRecord("gate", options.Env, progress)}
-	return g.record.Finish(g.run(ctx))
+	g := &gate{Job: run.NewJob("gate", options.Options, progress), from: options.From, cleanUp: func() {}}
+	defer func() { g.cleanUp() }()
+	steps := []run.Step{
+		g.Read,
+		g.readOld,
+		g.describeChange,
+		g.installNew,
+		g.Close,
+		g.installOld,
+		g.stopIfNewIsDown,
+		g.upgrade,
+		g.ConfirmUp,
+	}
+	if options.Rollback {
+		steps = append(steps, g.rollBack)
+	}
+	return g.Finish(g.Job.Run(ctx, steps...))
 }
 
-func (g *gate) run(ctx context.Context) (err error) {
-	g.record.Stage("reading both revisions")
-	if g.new, err = run.Read(ctx, g.Options.Options); err != nil {
-		return err
-	}
-	g.record.Describe(g.new)
-	cleanUp, err := g.readOld(ctx)
-	defer cleanUp()
-	if err != nil {
-		return err
-	}
-	if !g.describeChange() {
-		g.record.Findings, g.record.StandIns = nil, nil
-		return nil
-	}
-	if g.record.Error != "" {
-		return nil
-	}
-	if !g.new.Broken() {
-		err := run.With(ctx, g.record, g.new, run.Lease{}, func(session *run.Session) error { return g.installFresh(ctx, session) })
-		if err != nil {
-			return err
-		}
-	}
-	switch {
-	case g.old == nil:
-		return nil
-	case g.old.Broken():
-		return g.oldIsBroken(g.old.Findings)
-	case g.new.Broken():
-		return nil
-	}
-	lease := run.Lease{Stays: true, Drills: g.new.Suite.Commits(), For: 6 * g.new.Settings.Timeout}
-	return run.With(ctx, g.record, g.old, lease, func(session *run.Session) error { return g.rehearse(ctx, session) })
-}
-
-// describeChange reports whether anything reaches the environment.
-func (g *gate) describeChange() bool {
-	change := &report.Change{From: g.From, To: g.new.Repository.Revision}
+// describeChange records what changed, and ends the run if none of it reaches the environment.
+func (g *gate) describeChange(context.Context) error {
+	change := &report.Change{From: g.from, To: g.Input.Repository.Revision}
 	if change.To == "" {
 		change.To = "the working tree"
 	}
-	g.record.Change = change
+	g.Change = change
 	before := &repo.Repository{}
 	if g.old != nil {
 		before = g.old.Repository
-		reaches, why := repo.Reaches(before, g.new.Repository)
+		reaches, why := repo.Reaches(before, g.Input.Repository)
 		if !reaches {
-			return false
+			g.Findings = nil
+			g.StandIns = nil
+			return run.ErrDone
 		}
 		change.Differences = []report.Difference{{Kind: "input", Name: why, Action: changed}}
 	}
-	if found := differences(before, g.new.Repository); len(found) > 0 {
+	if found := differences(before, g.Input.Repository); len(found) > 0 {
 		change.Differences = found
 	}
 	for _, d := range change.Differences[:min(len(change.Differences), 20)] {
-		g.record.Note("%s %s: %s", d.Kind, d.Name, d.Describe())
+		g.Note("%s %s: %s", d.Kind, d.Name, d.Describe())
 	}
-	return true
+	if g.Error != "" {
+		return run.ErrDone
+	}
+	return nil
 }
 
-// installFresh also learns what the new revision wants, charts included.
-func (g *gate) installFresh(ctx context.Context, session *run.Session) (err error) {
-	g.fresh, err = session.Judge(ctx, g.record, "bringing the new revision up from nothing")
-	g.record.Add(g.fresh)
-	if err == nil && g.fresh.Up {
-		g.wanted, err = readState(ctx, session.Client)
+// installNew brings the new revision up from nothing, and learns what it wants, charts included.
+func (g *gate) installNew(ctx context.Context) (err error) {
+	if g.Input.Broken() {
+		return nil
+	}
+	if err := g.Open(ctx); err != nil {
+		return err
+	}
+	g.Stage("bringing the new revision up from nothing")
+	g.Outcome, err = g.Cluster.Current.BringUp(ctx, g.Record)
+	g.Add(g.Outcome)
+	if err == nil && g.Outcome.Up {
+		g.wanted, err = readState(ctx, g.Cluster.Client)
 	}
 	if err == nil && g.old == nil {
-		err = session.Scenarios(ctx, g.record, g.new, g.fresh.Units, nil)
+		err = g.RunScenarios(ctx)
 	}
 	return err
 }
 
-func (g *gate) rehearse(ctx context.Context, session *run.Session) error {
-	was, err := session.Judge(ctx, g.record, "bringing the old revision up")
+// installOld brings the old revision up, in the cluster that is then upgraded.
+func (g *gate) installOld(ctx context.Context) (err error) {
+	switch {
+	case g.old != nil && g.old.Broken():
+		return g.oldIsBroken(g.old.Findings)
+	case g.old == nil || g.Input.Broken():
+		return run.ErrDone
+	}
+	lease := run.Lease{Stays: true, Drills: g.Input.Suite.Commits(), For: 6 * g.Input.Settings.Timeout}
+	g.Cluster, err = run.Open(ctx, g.Record, g.old, lease)
+	if err != nil {
+		return err
+	}
+	g.Stage("bringing the old revision up")
+	was, err := g.Cluster.Current.Settle(ctx, g.Record)
+	if err == nil {
+		err = g.Cluster.Current.Prove(ctx, g.Record, &was)
+	}
 	if err != nil {
 		return err
 	}
 	if !was.Up {
-		g.record.Evidence = append(g.record.Evidence, was.Evidence...)
+		g.Evidence = append(g.Evidence, was.Evidence...)
 		return g.oldIsBroken(was.Findings)
 	}
-	g.excuse(was.Findings)
-	if !g.fresh.Up {
-		if err := session.Scenarios(ctx, g.record, g.new, g.fresh.Units, nil); err != nil || g.record.Decision().Verdict != finding.Pass {
-			return err
-		}
-		return errors.New("the new revision does not come up from nothing, so the upgrade was not rehearsed; a waiver cannot stand in for that")
+	if g.Outcome.Up {
+		g.Findings = lowerInherited(g.Findings, was.Findings)
 	}
-	before, err := readState(ctx, session.Client)
-	if err != nil {
-		return err
-	}
-	var upgraded run.Outcome
-	var upgradeErr error
-	err = session.Scenarios(ctx, g.record, g.new, g.fresh.Units, func(context.Context) ([]report.Unit, error) {
-		g.record.Stage("upgrading")
-		upgraded, upgradeErr = g.move(ctx, session, move{from: g.old, to: g.new, before: before, wanted: g.wanted, when: "In the upgrade, "})
-		g.record.Add(upgraded)
-		g.record.Stage("running the scenarios")
-		return upgraded.Units, upgradeErr
-	})
-	if err = errors.Join(upgradeErr, err); err != nil || !upgraded.Up {
-		return err
-	}
-	if err := session.Recheck(ctx, g.record); err != nil || !g.Rollback {
-		return err
-	}
-	return g.rollBack(ctx, session, before)
+	return nil
 }
 
-func (g *gate) rollBack(ctx context.Context, session *run.Session, original state) error {
-	g.record.Stage("rolling back")
-	now, err := readState(ctx, session.Client)
+// stopIfNewIsDown ends the run if the new revision did not come up from nothing. Such a run never passes.
+func (g *gate) stopIfNewIsDown(ctx context.Context) error {
+	if g.Outcome.Up {
+		return nil
+	}
+	if err := g.RunScenarios(ctx); err != nil {
+		return err
+	}
+	if g.Decision().Verdict != finding.Pass {
+		return run.ErrDone
+	}
+	return errors.New("the new revision does not come up from nothing, so the upgrade was not rehearsed; a waiver cannot stand in for that")
+}
+
+// upgrade moves the cluster to the new revision, in the middle of that revision's scenarios.
+func (g *gate) upgrade(ctx context.Context) (err error) {
+	g.original, err = readState(ctx, g.Cluster.Client)
 	if err != nil {
 		return err
 	}
-	back, err := g.move(ctx, session, move{from: g.new, to: g.old, before: now, wanted: original, when: "In the rollback, ", back: true})
-	if back.Up {
-		back.Units = g.record.Units
+	units := g.Outcome.Units
+	g.Outcome = run.Outcome{}
+	var moveErr error
+	err = g.Cluster.Scenarios(ctx, g.Record, g.Input, units, func(context.Context) ([]report.Unit, error) {
+		g.Stage("upgrading")
+		g.Outcome, moveErr = g.move(ctx, move{from: g.old, to: g.Input, before: g.original, wanted: g.wanted, when: "In the upgrade, "})
+		g.Add(g.Outcome)
+		g.Stage("running the scenarios")
+		return g.Outcome.Units, moveErr
+	})
+	return errors.Join(moveErr, err)
+}
+
+// rollBack moves the cluster back to the old revision.
+func (g *gate) rollBack(ctx context.Context) error {
+	g.Stage("rolling back")
+	now, err := readState(ctx, g.Cluster.Client)
+	if err != nil {
+		return err
 	}
-	g.record.Add(back)
+	back, err := g.move(ctx, move{from: g.Input, to: g.old, before: now, wanted: g.original, when: "In the rollback, ", back: true})
+	if back.Up {
+		back.Units = g.Units
+	}
+	g.Add(back)
 	return err
 }
 
@@ -171,15 +192,15 @@ type move struct {
 	back           bool
 }
 
-func (g *gate) move(ctx context.Context, session *run.Session, m move) (run.Outcome, error) {
-	if err := session.Switch(ctx, m.to); err != nil {
-		return run.Outcome{Units: g.record.Units}, err
+func (g *gate) move(ctx context.Context, m move) (run.Outcome, error) {
+	if err := g.Cluster.Switch(ctx, m.to); err != nil {
+		return run.Outcome{Units: g.Units}, err
 	}
-	outcome, err := session.Settle(ctx, g.record)
+	outcome, err := g.Cluster.Current.Settle(ctx, g.Record)
 	if err != nil {
 		return outcome, err
 	}
-	after, err := readState(ctx, session.Client)
+	after, err := readState(ctx, g.Cluster.Client)
 	if err != nil {
 		return outcome, err
 	}
@@ -190,34 +211,33 @@ func (g *gate) move(ctx context.Context, session *run.Session, m move) (run.Outc
 	return outcome, nil
 }
 
-// excuse keeps a gap in the order that the old revision has too from failing the change.
-func (g *gate) excuse(old []finding.Finding) {
-	if !g.fresh.Up {
-		return
-	}
-	for i, f := range g.record.Findings {
+// lowerInherited makes a warning of each error that the old revision has too, such as a gap in the order.
+func lowerInherited(findings, old []finding.Finding) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
 		same := func(o finding.Finding) bool {
 			return o.Rule == f.Rule && o.Object == f.Object && o.Message == f.Message
 		}
 		if f.Severity == finding.Error && slices.ContainsFunc(old, same) {
-			g.record.Findings[i].Severity = finding.Warning
-			g.record.Findings[i].Message += ". The old revision has this fault too, so it does not count against the change."
+			findings[i].Severity = finding.Warning
+			findings[i].Message += ". The old revision has this fault too, so it does not count against the change."
 		}
 	}
+	return findings
 }
 
-// oldIsBroken leaves no verdict: with nothing to upgrade from, no fault can be laid on the change.
+// oldIsBroken records the faults of the old revision, and leaves no verdict: with nothing to upgrade from, no fault can be laid on the change.
 func (g *gate) oldIsBroken(findings []finding.Finding) error {
 	newIs := "The new revision does come up from nothing: 'bringup test' is enough for a change that repairs it."
-	if finding.HasErrors(g.record.Findings) {
+	if finding.HasErrors(g.Findings) {
 		newIs = "The new revision does not come up from nothing either."
 	}
 	for _, f := range findings {
 		if f.Severity == finding.Error {
 			f.Message = "In the old revision, " + f.Message
-			g.record.Findings = append(g.record.Findings, f)
+			g.Findings = append(g.Findings, f)
 		}
 	}
-	g.record.Policy.WarnOnly = true
-	return fmt.Errorf("the old revision, %s, is itself broken, so the upgrade was not rehearsed and the change is not blamed.\n%s", g.From, newIs)
+	g.Policy.WarnOnly = true
+	return fmt.Errorf("the old revision, %s, is itself broken, so the upgrade was not rehearsed and the change is not blamed.\n%s", g.from, newIs)
 }

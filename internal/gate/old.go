@@ -16,46 +16,51 @@ import (
 )
 
 // readOld reads the revision to start from. It leaves none for an environment that the change adds.
-func (g *gate) readOld(ctx context.Context) (cleanUp func(), err error) {
-	options := g.Options.Options
-	options.Fallback, options.Env = g.Dir, g.new.Env
+func (g *gate) readOld(ctx context.Context) (err error) {
+	options := g.Options
+	options.Fallback = g.Options.Dir
+	options.Env = g.Input.Env
 	// Both revisions run on the same kind of cluster, reached in the same way.
-	settings, over := g.new.Settings, &options.Overrides
+	settings := g.Input.Settings
+	over := &options.Overrides
 	over.Provider, over.KubernetesVersion, over.NodeImage = settings.Provider, settings.KubernetesVersion, settings.NodeImage
 	over.Timeout, over.Mirrors = settings.Timeout, settings.Mirrors
-	cleanUp = func() {}
-	if info, statErr := os.Stat(g.From); statErr == nil && info.IsDir() {
-		if _, refErr := snapshot.Resolve(ctx, g.Dir, g.From); refErr == nil {
-			return cleanUp, config.Usagef("--from %[1]s is both a folder and a Git ref: write ./%[1]s or %[1]s^0", g.From)
+	if info, statErr := os.Stat(g.from); statErr == nil && info.IsDir() {
+		if _, refErr := snapshot.Resolve(ctx, g.Options.Dir, g.from); refErr == nil {
+			return config.Usagef("--from %[1]s is both a folder and a Git ref: write ./%[1]s or %[1]s^0", g.from)
 		}
-		options.Dir, err = filepath.Abs(g.From)
+		options.Dir, err = filepath.Abs(g.from)
 	} else {
 		dir, remove, scratchErr := scratch.New()
 		if scratchErr != nil {
-			return cleanUp, scratchErr
+			return scratchErr
 		}
-		options.Dir, options.Origin, cleanUp = dir, g.Dir, sync.OnceFunc(remove)
+		options.Dir = dir
+		options.Origin = g.Options.Dir
+		g.cleanUp = sync.OnceFunc(remove)
 		// Only a provider with facts of its own reads the files again.
 		if settings.ExampleVariables() == nil {
-			defer cleanUp()
+			defer g.cleanUp()
 		}
-		err = snapshot.AtRef(ctx, g.Dir, g.From, options.Dir)
+		err = snapshot.AtRef(ctx, g.Options.Dir, g.from, options.Dir)
 	}
 	if err != nil {
-		return cleanUp, err
+		return err
 	}
-	if g.old, err = run.Read(ctx, options); err == nil {
-		return cleanUp, nil
+	g.old, err = run.Read(ctx, options)
+	if err == nil {
+		return nil
 	}
 	if lacksEnvironment(options) {
 		g.old = nil
-		g.record.Note("%s has no environment %s, so there is nothing to upgrade from", g.From, g.Env)
-		return cleanUp, nil
+		g.Note("%s has no environment %s, so there is nothing to upgrade from", g.from, g.Options.Env)
+		return nil
 	}
-	return cleanUp, fmt.Errorf("the old revision, %s, cannot be read, so the change is not blamed: %s", g.From, err) //nolint:errorlint // No usage of this run is at fault.
+	return fmt.Errorf("the old revision, %s, cannot be read, so the change is not blamed: %s", g.from, err) //nolint:errorlint // No usage of this run is at fault.
 }
 
-// lacksEnvironment is false for a folder with no environment at all, which is more likely the wrong folder.
+// lacksEnvironment reports whether a revision has environments, but not the one asked for. It is false for
+// a folder with no environment at all, which is more likely the wrong folder.
 func lacksEnvironment(options run.Options) bool {
 	file, err := config.Load(options.Dir)
 	if err != nil || options.Env == "" {

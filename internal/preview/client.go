@@ -28,34 +28,34 @@ const (
 	removeLimit = 5 * time.Minute
 )
 
-// ErrGone means that a preview can take no order any more.
+// ErrGone means that a preview can take no request any more.
 var ErrGone = errors.New("'bringup preview up' makes a new one")
 
-// Result is the end of an order. With an error, any part may be missing.
+// Result is the end of a request. With an error, any part may be missing.
 type Result struct {
 	Report *report.Report
 	// Preview is nil if no cluster stays.
 	Preview *Preview
-	// Wait is set for a preview in the foreground. It returns once that is removed, which the order's context ends in.
+	// Wait is set for a preview in the foreground. It returns once that is removed, which the request's context ends in.
 	Wait func() error
 }
 
 // Up makes a preview, or syncs the one that has the name. It replaces one that no longer works.
-func Up(ctx context.Context, book ledger.Ledger, order Order, progress run.Progress) (Result, error) {
-	order.AllowedSources = grant.Sources(ctx)
+func Up(ctx context.Context, book ledger.Ledger, request Request, progress run.Progress) (Result, error) {
+	request.AllowedSources = grant.Sources(ctx)
 	for ctx.Err() == nil {
 		previews, err := List(book)
 		if err != nil {
 			return Result{}, err
 		}
 		for _, p := range previews {
-			if p.Name != order.Name || order.OnlyIfFailed {
+			if p.Name != request.Name || request.OnlyIfFailed {
 				continue
 			}
-			if p.Cluster.Live && order.Foreground {
+			if p.Cluster.Live && request.Foreground {
 				return Result{}, config.Usagef("the preview %[1]s is already up: remove it with 'bringup preview down %[1]s', or use another name", p.Name)
 			}
-			if result, err := p.Sync(ctx, order, progress); !errors.Is(err, ErrGone) {
+			if result, err := p.Sync(ctx, request, progress); !errors.Is(err, ErrGone) {
 				return result, err
 			}
 			progress.Stage("removing the preview " + p.Name + ", which no longer works")
@@ -63,7 +63,7 @@ func Up(ctx context.Context, book ledger.Ledger, order Order, progress run.Progr
 				return Result{}, err
 			}
 		}
-		if result, err := launch(ctx, book, order, progress); !errors.Is(err, errNameTaken) {
+		if result, err := launch(ctx, book, request, progress); !errors.Is(err, errNameTaken) {
 			return result, err
 		}
 	}
@@ -71,13 +71,13 @@ func Up(ctx context.Context, book ledger.Ledger, order Order, progress run.Progr
 }
 
 // Sync sends the working tree to a preview, and waits for the verdict.
-func (p Preview) Sync(ctx context.Context, order Order, progress run.Progress) (Result, error) {
+func (p Preview) Sync(ctx context.Context, request Request, progress run.Progress) (Result, error) {
 	if p.Cluster.Err != nil {
 		return Result{}, p.Cluster.Err
 	}
-	order.AllowedSources = grant.Sources(ctx)
+	request.AllowedSources = grant.Sources(ctx)
 	var answer reply
-	err := p.call(ctx, "/sync", order, func(body *json.Decoder) (err error) {
+	err := p.call(ctx, "/sync", request, func(body *json.Decoder) (err error) {
 		answer, err = receive(body, progress)
 		return err
 	})

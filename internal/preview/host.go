@@ -39,14 +39,14 @@ type host struct {
 
 	// turn is full while someone uses the fields below it.
 	turn    chan struct{}
-	first   Order
+	first   Request
 	state   State
 	entry   *ledger.Entry
-	session *run.Session
+	cluster *run.Cluster
 }
 
-// Host makes the preview that the order on stdin asks for, and serves it until it is removed, expires, or the
-// context ends. It answers on stdout: once for the order, and once more when it has deleted a cluster that stayed.
+// Host makes the preview that the request on stdin asks for, and serves it until it is removed, expires, or the
+// context ends. It answers on stdout: once for the request, and once more when it has deleted a cluster that stayed.
 func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	h := &host{turn: make(chan struct{}, 1)}
 	if err := json.NewDecoder(stdin).Decode(&h.first); err != nil {
@@ -86,7 +86,7 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	h.activity.Store(Ending)
 	h.turn <- struct{}{}
 	var last reply
-	if err := h.session.Close(ctx, run.NewRecord("preview", "", send(io.Discard, func() {}))); err != nil {
+	if err := h.cluster.Close(ctx, run.NewRecord("preview", "", send(io.Discard, func() {}))); err != nil {
 		last.Failure = err.Error()
 	}
 	select {
@@ -99,42 +99,51 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 
 // start is the first run, which makes the cluster.
 func (h *host) start(ctx context.Context, progress run.Progress) reply {
-	record := run.NewRecord(h.first.command(), h.first.Options.Env, progress)
-	in, err := read(ctx, record, h.first)
-	if err == nil && !in.Broken() && record.Error == "" {
-		err = h.open(ctx, record, in)
-	}
-	if errors.Is(err, errNameTaken) {
+	job := h.first.job(progress)
+	err := run.Steps(ctx,
+		job.Read,
+		job.StopIfBroken,
+		func(ctx context.Context) error { return h.open(ctx, job) },
+		job.BringUp,
+		h.scenarios(job, h.first),
+		job.ConfirmUp,
+	)
+	switch {
+	case errors.Is(err, errNameTaken):
 		return reply{Again: true}
-	} else if h.session == nil {
-		return replyOf(record.Finish(err))
-	}
-	err = h.judge(ctx, record, h.first.Test)
-	if ctx.Err() == nil && !h.broken() && (!h.first.OnlyIfFailed || err != nil || record.Decision().Verdict != finding.Pass) {
-		return h.stay(ctx, record, err)
+	case h.cluster == nil:
+		return replyOf(job.Finish(err))
+	case ctx.Err() == nil && !h.broken() && (!h.first.OnlyIfFailed || err != nil || job.Decision().Verdict != finding.Pass):
+		return h.stay(ctx, job.Record, err)
 	}
 	h.activity.Store(Ending)
-	return replyOf(record.Finish(errors.Join(err, h.session.Close(ctx, record))))
+	return replyOf(job.Finish(errors.Join(err, job.Close(ctx))))
 }
 
-func (h *host) open(ctx context.Context, record *run.Record, in *run.Input) (err error) {
+// open makes the preview's cluster, and the port of its Gateway.
+func (h *host) open(ctx context.Context, job *run.Job) (err error) {
+	in := job.Input
 	switch provider := in.Settings.Provider; {
 	case provider == "kind":
 		if h.gateway, err = openGatewayPort(h.first.GatewayPort, h.first.Gateway); err != nil {
 			return err
 		}
-		h.first.GatewayPort, h.state.Gateway = h.gateway.port(), h.gateway.Addr().String()
+		h.first.GatewayPort = h.gateway.port()
+		h.state.Gateway = h.gateway.Addr().String()
 	case provider != "embedded":
 		return config.Usagef("a preview runs on this machine, not on %s: add --provider kind or --provider embedded", provider)
 	case h.first.GatewayPort != 0 || h.first.Gateway != "":
 		return config.Usagef("no Gateway runs on the embedded provider: leave out --gateway and --gateway-port, or use --provider kind")
 	}
-	h.first.TTL, h.state.Revision = cmp.Or(h.first.TTL, DefaultTTL), revision(in)
+	h.first.TTL = cmp.Or(h.first.TTL, DefaultTTL)
+	h.state.Revision = revision(in)
 	if h.first.Options.Env == "" && h.first.Options.Path == "" {
 		h.first.Options.Env = in.Repository.Env
 	}
-	if h.session, err = run.Open(ctx, record, in, run.Lease{Stays: true, For: h.first.TTL, Recorded: h.claim}); err == nil && h.gateway != nil {
-		go h.gateway.serve(h.lifetime, h.session.Client)
+	h.cluster, err = run.Open(ctx, job.Record, in, run.Lease{Stays: true, For: h.first.TTL, Recorded: h.claim})
+	job.Cluster = h.cluster
+	if err == nil && h.gateway != nil {
+		go h.gateway.serve(h.lifetime, h.cluster.Client)
 	}
 	return err
 }
@@ -169,22 +178,22 @@ func (h *host) save() error { return ledger.WriteState(filepath.Join(h.entry.Dir
 
 // stay ends a run whose cluster stays.
 func (h *host) stay(ctx context.Context, record *run.Record, err error) reply {
-	h.state.Revision = revision(h.session.Input)
-	answer := replyOf(record.Finish(errors.Join(err, h.session.Renew(ctx, h.first.TTL), h.save())))
+	h.state.Revision = revision(h.cluster.Current.Input)
+	answer := replyOf(record.Finish(errors.Join(err, h.cluster.Renew(ctx, h.first.TTL), h.save())))
 	answer.Preview = &Preview{State: h.state, Cluster: ledger.Stored{Record: h.entry.Record, Dir: h.entry.Dir, Live: true}}
 	return answer
 }
 
 func (h *host) broken() bool {
 	select {
-	case <-h.session.Broken():
+	case <-h.cluster.Broken():
 		return true
 	default:
 		return false
 	}
 }
 
-// awaitEnd asks the clock each second, since a timer stands still while the machine sleeps.
+// awaitEnd returns once the preview is removed or has expired. It asks the clock each second, since a timer stands still while the machine sleeps.
 func (h *host) awaitEnd() {
 	for ticks := time.Tick(time.Second); h.lifetime.Err() == nil; {
 		select {

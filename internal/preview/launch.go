@@ -18,7 +18,7 @@ import (
 const HostCommand = "host"
 
 // launch starts a host, and follows its first run. An interrupt closes the host's stdin, as this process's death would.
-func launch(ctx context.Context, book ledger.Ledger, order Order, progress run.Progress) (Result, error) {
+func launch(ctx context.Context, book ledger.Ledger, request Request, progress run.Progress) (Result, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return Result{}, err
@@ -36,7 +36,7 @@ func launch(ctx context.Context, book ledger.Ledger, order Order, progress run.P
 	if err := cmd.Start(); err != nil {
 		return Result{}, fmt.Errorf("starting the preview's process: %w", err)
 	}
-	_ = json.NewEncoder(lifeline).Encode(order) // A host that cannot read gives no reply.
+	_ = json.NewEncoder(lifeline).Encode(request) // A host that cannot read gives no reply.
 	context.AfterFunc(ctx, func() { _ = lifeline.Close() })
 
 	events := json.NewDecoder(stdout)
@@ -56,7 +56,7 @@ func launch(ctx context.Context, book ledger.Ledger, order Order, progress run.P
 	}
 	answer, err := next()
 	result := Result{Report: answer.Report, Preview: answer.Preview}
-	if order.Foreground && answer.Preview != nil {
+	if request.Foreground && answer.Preview != nil {
 		result.Wait = func() error {
 			_, err := next()
 			return err

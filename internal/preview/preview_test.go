@@ -36,7 +36,7 @@ func TestStoredStateOpensByItsVersion(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(previews[0].Cluster.Dir, stateFile), []byte(`{"version": 2}`), 0o600))
 	previews, err = List(book)
 	must(t, err)
-	if _, err := previews[0].Sync(t.Context(), Order{}, nil); !strings.Contains(fmt.Sprint(err), "from a newer bringup") {
+	if _, err := previews[0].Sync(t.Context(), Request{}, nil); !strings.Contains(fmt.Sprint(err), "from a newer bringup") {
 		t.Errorf("syncing a newer bringup's preview: %v", err)
 	}
 }
@@ -63,15 +63,15 @@ func TestWithNoNameOnlyTheFoldersOwnPreviewIsChosen(t *testing.T) {
 }
 
 func TestAnOrderForAnotherClusterIsRefused(t *testing.T) {
-	first := Order{Name: "a", GatewayPort: 8443, Options: run.Options{
+	first := Request{Name: "a", GatewayPort: 8443, Options: run.Options{
 		Dir: "/src/fleet", Env: "staging", Only: []string{"x", "y"}, Tags: "@slow", Overrides: run.Overrides{Provider: "embedded"},
 	}}
-	same, err := Order{Options: run.Options{Env: "staging", Only: []string{"y", "x"}}}.following(first)
+	same, err := Request{Options: run.Options{Env: "staging", Only: []string{"y", "x"}}}.following(first)
 	if must(t, err); same.Options.Dir != "/src/fleet" || same.Options.Overrides.Provider != "embedded" || same.Options.Tags != "" {
-		t.Errorf("want the first order's cluster without its choice of scenarios, got %+v", same)
+		t.Errorf("want the first request's cluster without its choice of scenarios, got %+v", same)
 	}
 	refusals := map[string]error{`cni "", not "none"`: first.fits(config.Settings{}, config.Settings{CNI: "none"})}
-	for want, order := range map[string]Order{
+	for want, request := range map[string]Request{
 		"the folder /src/fleet, not /src/shop":    {Options: run.Options{Dir: "/src/shop"}},
 		"the environment staging, not production": {Options: run.Options{Env: "production"}},
 		`--only "x,y", not x`:                     {Options: run.Options{Only: []string{"x"}}},
@@ -79,7 +79,7 @@ func TestAnOrderForAnotherClusterIsRefused(t *testing.T) {
 		`--allow-egress "", not nas`:              {Options: run.Options{Overrides: run.Overrides{AllowEgress: []string{"nas"}}}},
 		"--gateway-port 8443, not 80":             {GatewayPort: 80},
 	} {
-		_, refusals[want] = order.following(first)
+		_, refusals[want] = request.following(first)
 	}
 	for want, err := range refusals {
 		if !errors.As(err, &config.UsageError{}) || !strings.Contains(err.Error(), want) {

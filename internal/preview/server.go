@@ -47,11 +47,11 @@ func (h *host) routes() http.Handler {
 }
 
 func (h *host) handleSync(w http.ResponseWriter, r *http.Request) {
-	var order Order
+	var request Request
 	// The server only notices a command that has gone once it has read all of its request.
 	body, err := io.ReadAll(r.Body)
 	if err == nil {
-		err = json.Unmarshal(body, &order)
+		err = json.Unmarshal(body, &request)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -63,10 +63,10 @@ func (h *host) handleSync(w http.ResponseWriter, r *http.Request) {
 	flush := func() { _ = http.NewResponseController(w).Flush() }
 	flush()
 	out := send(w, flush)
-	out.end(h.inTurn(ctx, order, out))
+	out.end(h.inTurn(ctx, request, out))
 }
 
-func (h *host) inTurn(ctx context.Context, order Order, out *sender) reply {
+func (h *host) inTurn(ctx context.Context, request Request, out *sender) reply {
 	notice := time.AfterFunc(time.Second, func() { out.Note("waiting for another command on this preview") })
 	select {
 	case h.turn <- struct{}{}:
@@ -80,7 +80,7 @@ func (h *host) inTurn(ctx context.Context, order Order, out *sender) reply {
 		return reply{Again: true, Failure: h.glance(ctx).Why}
 	}
 	h.activity.Store(Syncing)
-	return h.sync(ctx, order, out)
+	return h.sync(ctx, request, out)
 }
 
 func (h *host) status(ctx context.Context) Status {
@@ -97,7 +97,7 @@ func (h *host) status(ctx context.Context) Status {
 func (h *host) glance(ctx context.Context) Status {
 	ctx, cancel := context.WithTimeout(ctx, glanceLimit)
 	defer cancel()
-	now, err := h.session.Glance(ctx)
+	now, err := h.cluster.Current.Glance(ctx)
 	switch {
 	case h.broken():
 		return Status{Unreachable, fmt.Sprint(err)}

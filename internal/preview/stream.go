@@ -61,7 +61,7 @@ func send(w io.Writer, flush func()) *sender {
 	go func() {
 		defer close(s.sent)
 		for line := <-s.lines; line != nil; line = <-s.lines {
-			_, _ = w.Write(line) // A command that has gone is noticed where its order came in.
+			_, _ = w.Write(line) // A command that has gone is noticed where its request came in.
 			flush()
 		}
 	}()

@@ -17,54 +17,65 @@ var notFromNothing = report.StandIn{
 }
 
 // sync is a run in the cluster that is there. A revision that check refuses is not sent.
-func (h *host) sync(ctx context.Context, order Order, progress run.Progress) reply {
-	order, err := order.following(h.first)
+func (h *host) sync(ctx context.Context, request Request, progress run.Progress) reply {
+	request, err := request.following(h.first)
 	if err != nil {
 		return replyOf(nil, err)
 	}
-	ctx = grant.WithSources(ctx, order.AllowedSources)
-	if order.TTL != 0 {
-		h.first.TTL = order.TTL
+	ctx = grant.WithSources(ctx, request.AllowedSources)
+	if request.TTL != 0 {
+		h.first.TTL = request.TTL
 	}
-	record := run.NewRecord(order.command(), order.Options.Env, progress)
-	record.Note("%s, to the preview %s", order.Options.Dir, h.first.Name)
-	in, err := read(ctx, record, order)
-	if err == nil {
-		err = h.first.fits(h.session.Input.Settings, in.Settings)
-	}
-	if err != nil || in.Broken() {
-		record.Note("nothing was sent: the preview keeps its last revision")
-		return h.stay(ctx, record, err)
-	}
-	record.AddStandIns(notFromNothing)
-	record.Stage("sending the working tree")
-	// A command that is interrupted must not leave half a revision.
-	if err = h.session.Resend(h.lifetime, in); err == nil {
-		err = h.judge(ctx, record, order.Test)
-	}
-	return h.stay(ctx, record, err)
+	job := request.job(progress)
+	job.Cluster = h.cluster
+	job.Note("%s, to the preview %s", request.Options.Dir, h.first.Name)
+	err = run.Steps(ctx,
+		h.admit(job),
+		h.send(job),
+		job.BringUp,
+		h.scenarios(job, request),
+		job.ConfirmUp,
+	)
+	return h.stay(ctx, job.Record, err)
 }
 
-func read(ctx context.Context, record *run.Record, order Order) (*run.Input, error) {
-	record.Stage("reading the repository")
-	order.Options.NoScenarios = !order.Test
-	in, err := run.Read(ctx, order.Options)
-	if err == nil {
-		record.Describe(in)
+// admit reads a revision, and ends the run if check refuses it or it needs another cluster.
+func (h *host) admit(job *run.Job) run.Step {
+	return func(ctx context.Context) error {
+		err := job.Read(ctx)
+		if err == nil {
+			err = h.first.fits(h.cluster.Current.Input.Settings, job.Input.Settings)
+		}
+		if err == nil && job.Input.Broken() {
+			err = run.ErrDone
+		}
+		if err != nil {
+			job.Note("nothing was sent: the preview keeps its last revision")
+		}
+		return err
 	}
-	return in, err
 }
 
-func (h *host) judge(ctx context.Context, record *run.Record, scenarios bool) error {
-	if scenarios {
-		return h.session.Verify(ctx, record)
+// send gives the cluster the revision. It outlasts an interrupted command, which must not leave half a revision.
+func (h *host) send(job *run.Job) run.Step {
+	return func(context.Context) error {
+		job.AddStandIns(notFromNothing)
+		job.Stage("sending the working tree")
+		return h.cluster.Resend(h.lifetime, job.Input)
 	}
-	record.NotChecked = append(record.NotChecked, report.NotChecked{
-		What: "the scenarios", Why: "'bringup test --preview " + h.first.Name + "' runs them",
-	})
-	outcome, err := h.session.Judge(ctx, record, "reconciling")
-	record.Add(outcome)
-	return err
+}
+
+// scenarios runs them if the request is for a test. Otherwise it ends the run.
+func (h *host) scenarios(job *run.Job, request Request) run.Step {
+	if request.Test {
+		return job.RunScenarios
+	}
+	return func(context.Context) error {
+		job.NotChecked = append(job.NotChecked, report.NotChecked{
+			What: "the scenarios", Why: "'bringup test --preview " + h.first.Name + "' runs them",
+		})
+		return run.ErrDone
+	}
 }
 
 // revision is the short commit and, where the files are not the commit's, a digest that tells one edit from the next.

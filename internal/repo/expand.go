@@ -162,7 +162,7 @@ func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
 		return nil
 	}
 	if parent != nil {
-		u.Component, u.Phase = parent.Component, parent.Phase
+		u.Component, u.Layer = parent.Component, parent.Layer
 	}
 	r.Units, r.units[u.ID] = append(r.Units, u), u
 	if o.Spec().Remote() {

@@ -123,8 +123,8 @@ func (u *Unit) placeInComponent(dir string) {
 	below := strings.TrimPrefix(files[0].Path, dir+"/")
 	parts := strings.Split(strings.TrimSuffix(u.content.locate(files[0].Path), "/"+below), "/")
 	for i := len(parts) - 1; i > 0 && i >= len(parts)-2; i-- {
-		if slices.Contains(entry.Phases, parts[i]) && parts[i-1] != ".." {
-			u.Component, u.Phase = parts[i-1], parts[i]
+		if slices.Contains(entry.Layers, parts[i]) && parts[i-1] != ".." {
+			u.Component, u.Layer = parts[i-1], parts[i]
 			return
 		}
 	}

@@ -63,10 +63,7 @@ func (r *Repository) Empty() bool {
 	return !slices.ContainsFunc(r.Units, func(u *Unit) bool { return u.File != "" || len(u.Objects) > 0 })
 }
 
-// Idle lists the units that Flux must leave alone: those that Options.Only removed, and those that reach another cluster.
-func (r *Repository) Idle() []object.ID { return slices.Concat(r.Excluded, r.remote) }
-
-// IsIdle reports whether Idle lists a unit.
+// IsIdle reports whether Flux must leave a unit alone: Options.Only removed it, or it reaches another cluster.
 func (r *Repository) IsIdle(id object.ID) bool {
 	return slices.Contains(r.Excluded, id) || slices.Contains(r.remote, id)
 }
@@ -82,7 +79,7 @@ func (r *Repository) Opaque() []*Unit {
 func (r *Repository) Report() []report.Unit {
 	units := make([]report.Unit, len(r.Units))
 	for i, u := range r.Units {
-		units[i] = report.Unit{ID: u.ID.String(), DependsOn: []string{}, Component: u.Component, Phase: u.Phase,
+		units[i] = report.Unit{ID: u.ID.String(), DependsOn: []string{}, Component: u.Component, Layer: u.Layer,
 			File: u.File, Line: u.Line, Suspended: u.Suspended}
 		for _, id := range u.DependsOn {
 			units[i].DependsOn = append(units[i].DependsOn, id.String())

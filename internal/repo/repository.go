@@ -111,8 +111,8 @@ type Unit struct {
 	Parent *Unit
 	// DependsOn holds units; for a ResourceSet it may also hold objects of any other kind.
 	DependsOn []object.ID
-	// Component and Phase are set when the unit applies, or comes from, <component>/{controllers,configs}.
-	Component, Phase string
+	// Component and Layer are set when the unit applies, or comes from, <component>/{controllers,configs}.
+	Component, Layer string
 	// Suspended is set by spec.suspend.
 	Suspended bool
 	// Objects is what the unit applies; Known is false when that cannot be told offline, as for a chart.

@@ -62,7 +62,7 @@ func (w *Workspace) standsAlone(entryPath string) bool {
 	}
 	entries := w.finder.Entries()
 	if len(entries) == 0 || entries[0].Path == "" {
-		return slices.ContainsFunc(entry.Components(files.Source), func(c entry.Component) bool { return len(c.Phases) > 1 })
+		return slices.ContainsFunc(entry.Components(files.Source), func(c entry.Component) bool { return len(c.Layers) > 1 })
 	}
 	return !slices.ContainsFunc(entries, func(e entry.Entry) bool { return e.Root.Prefix != "" })
 }

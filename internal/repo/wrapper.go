@@ -16,7 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
-// wrap supplies a Kustomization for each phase of each component, as a fleet repository would.
+// wrap supplies a Kustomization for each layer of each component, as a fleet repository would.
 func (r *reader) wrap() {
 	r.Wrapped, r.Bootstrap.Namespace = true, fluxSystem
 	r.rootSource = r.suppliedSource(object.New(object.GitRepository, fluxSystem, fluxSystem))
@@ -34,21 +34,21 @@ func (r *reader) wrap() {
 }
 
 func (r *reader) wrapComponent(c entry.Component, content *source) {
-	unitName := func(name, phase string) string { return strings.TrimSuffix(name+"-"+phase, "-") }
+	unitName := func(name, layer string) string { return strings.TrimSuffix(name+"-"+layer, "-") }
 	name := cmp.Or(slug.Make(strings.ReplaceAll(path.Base(c.Dir), "_", "-")), "apps")
-	if slices.ContainsFunc(c.Phases, func(phase string) bool {
-		return r.units[object.New(object.Kustomization, fluxSystem, unitName(name, phase))] != nil
+	if slices.ContainsFunc(c.Layers, func(layer string) bool {
+		return r.units[object.New(object.Kustomization, fluxSystem, unitName(name, layer))] != nil
 	}) {
 		name = slug.Make(strings.ReplaceAll(c.Dir, "_", "-"))
 	}
 	var previous *Unit
 	home := name
-	for _, phase := range c.Phases {
-		dir := cmp.Or(c.Overlay(content.Source, phase, r.Env), path.Join(c.Dir, phase, "base"))
+	for _, layer := range c.Layers {
+		dir := cmp.Or(c.Overlay(content.Source, layer, r.Env), path.Join(c.Dir, layer, "base"))
 		if !content.IsDir(dir) {
 			continue
 		}
-		o := suppliedKustomization(unitName(name, phase), "./"+dir, r.rootSource.ID)
+		o := suppliedKustomization(unitName(name, layer), "./"+dir, r.rootSource.ID)
 		spec := object.Map(o.Object, "spec")
 		spec["wait"] = true
 		spec["postBuild"] = map[string]any{"substituteStrategy": "Always",
@@ -68,7 +68,7 @@ func (r *reader) wrapComponent(c entry.Component, content *source) {
 		r.index(o)
 		r.Bootstrap.Sync = append(r.Bootstrap.Sync, o)
 		u := r.addUnit(o, nil)
-		if phase == "" {
+		if layer == "" {
 			u.Component = name
 		}
 		if previous != nil {
@@ -141,13 +141,13 @@ func (r *reader) supplyAccount(id object.ID, supplied []*Object) []*Object {
 		}))
 }
 
-// waitForCharts makes a phase that uses a kind of unknown origin wait for every chart that could bring it.
+// waitForCharts makes a layer that uses a kind of unknown origin wait for every chart that could bring it.
 func (r *reader) waitForCharts() {
 	var withCharts, users []*Unit
 	unknownKind := map[*Unit]string{}
 	for _, u := range r.Units {
 		top := u.top()
-		if u.ID.Is(object.HelmRelease) && top.Phase == entry.Phases[0] && !slices.Contains(withCharts, top) {
+		if u.ID.Is(object.HelmRelease) && top.Layer == entry.Layers[0] && !slices.Contains(withCharts, top) {
 			withCharts = append(withCharts, top)
 		}
 		if o := first(u.Objects, r.isOfUnknownKind); o != nil && unknownKind[top] == "" {
@@ -156,8 +156,8 @@ func (r *reader) waitForCharts() {
 	}
 	for _, u := range users {
 		for _, supplier := range withCharts {
-			// Between two controllers phases that both lack a kind, a wrong guess would be a deadlock.
-			if (u.Phase == entry.Phases[1] || unknownKind[supplier] == "") && !graph.Reachable(supplier.ID, r.dependencies)[u.ID] {
+			// Between two controllers layers that both lack a kind, a wrong guess would be a deadlock.
+			if (u.Layer == entry.Layers[1] || unknownKind[supplier] == "") && !graph.Reachable(supplier.ID, r.dependencies)[u.ID] {
 				r.infer(u, supplier, fmt.Sprintf("no manifest defines the kind %s, so it may come from a chart of %s", unknownKind[u], cmp.Or(supplier.Component, supplier.ID.Name)))
 			}
 		}

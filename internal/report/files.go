@@ -11,6 +11,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+// formats are those of the report folder. A new one needs only a line here.
 var formats = []struct {
 	file  string
 	write func(io.Writer, *Report) error
@@ -19,6 +20,15 @@ var formats = []struct {
 	{"junit.xml", WriteJUnit},
 	{"report.html", WriteHTML},
 	{"report.md", WriteMarkdown},
+}
+
+// Files lists the names that WriteFiles writes.
+func Files() []string {
+	var names []string
+	for _, format := range formats {
+		names = append(names, format.file)
+	}
+	return names
 }
 
 // WriteFiles writes the report in every format. It replaces those files, each in one step, and touches no other.

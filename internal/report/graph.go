@@ -41,7 +41,7 @@ type graphUnit struct {
 	DependsOn []string `json:"dependsOn"`
 	Parent    string   `json:"parent,omitempty"`
 	Component string   `json:"component,omitempty"`
-	Phase     string   `json:"phase,omitempty"`
+	Layer     string   `json:"phase,omitempty"`
 	File      string   `json:"file,omitempty"`
 	Line      int      `json:"line,omitempty"`
 	Suspended bool     `json:"suspended,omitempty"`
@@ -50,7 +50,7 @@ type graphUnit struct {
 func (g Graph) writeJSON(w io.Writer) error {
 	units := make([]graphUnit, len(g.Units))
 	for i, u := range g.Units {
-		units[i] = graphUnit{u.ID, append([]string{}, u.DependsOn...), u.Parent, u.Component, u.Phase, u.File, u.Line, u.Suspended}
+		units[i] = graphUnit{u.ID, append([]string{}, u.DependsOn...), u.Parent, u.Component, u.Layer, u.File, u.Line, u.Suspended}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

@@ -50,7 +50,7 @@ type Unit struct {
 	// Parent is the unit that applies this one.
 	Parent    string `json:"parent,omitempty"`
 	Component string `json:"component,omitempty"`
-	Phase     string `json:"phase,omitempty"`
+	Layer     string `json:"phase,omitempty"`
 	File      string `json:"file,omitempty"`
 	Line      int    `json:"line,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`

@@ -20,62 +20,65 @@ import (
 )
 
 // bootstrap gives a new cluster what a real one gets, and starts the reconciliation.
-func (s *Session) bootstrap(ctx context.Context, record *Record) (err error) {
-	if err := s.keepSealed(ctx, record); err != nil {
+func (r *Rollout) bootstrap(ctx context.Context, record *Record) (err error) {
+	if err := r.keepSealed(ctx, record); err != nil {
 		return err
 	}
 	record.Stage("installing Flux")
-	s.followNodes()
-	if err := s.locateAPI(ctx); err != nil {
+	r.followNodes()
+	if err := r.locateAPI(ctx); err != nil {
 		return err
 	}
-	if err := s.serveFlux(ctx); err != nil {
+	if err := r.serveFlux(ctx); err != nil {
 		return err
 	}
-	if err := s.install(ctx, record); err != nil {
+	if err := r.install(ctx, record); err != nil {
 		return err
 	}
-	if err := s.noteWhatCameFirst(ctx); err != nil {
+	if err := r.noteWhatCameFirst(ctx); err != nil {
 		return err
 	}
-	s.play()
-	if s.timeline, err = timeline.Watch(s.lifetime, s.Client); err != nil {
+	if r.timeline, err = timeline.Watch(r.lifetime, r.Client); err != nil {
 		return err
 	}
-	s.observer = diagnose.Observe(s.lifetime, s.Client)
-	s.timeline.Expect(s.packed.Digest)
-	return bootstrap.Start(ctx, s.Client, s.Input.Repository.Bootstrap)
+	r.startStandIns()
+	r.observer = diagnose.Observe(r.lifetime, r.Client)
+	r.timeline.Expect(r.packed.Digest)
+	return bootstrap.Start(ctx, r.Client, r.Input.Repository.Bootstrap)
 }
 
-func (s *Session) install(ctx context.Context, record *Record) (err error) {
-	before := func(ctx context.Context) error { return s.installEarly(ctx, record) }
-	if err := s.plan.Install(ctx, s.Client, s.policies(), before); err != nil {
+func (r *Rollout) install(ctx context.Context, record *Record) (err error) {
+	before := func(ctx context.Context) error { return r.installEarly(ctx, record) }
+	policies := r.policies()
+	r.policyDigest = admission.Digest(policies)
+	if err := r.plan.Install(ctx, r.Client, policies, before); err != nil {
 		return err
 	}
-	if len(s.cluster.Variables) > 0 {
-		facts := corev1.ConfigMap(repo.ClusterVars, s.Input.Repository.Bootstrap.Namespace).WithData(s.cluster.Variables)
-		_, err = s.Client.CoreV1().ConfigMaps(*facts.Namespace).Apply(ctx, facts, metav1.ApplyOptions{FieldManager: kube.FieldManager + "-facts", Force: true})
+	if len(r.provided.Variables) > 0 {
+		facts := corev1.ConfigMap(repo.ClusterVars, r.Input.Repository.Bootstrap.Namespace).WithData(r.provided.Variables)
+		_, err = r.Client.CoreV1().ConfigMaps(*facts.Namespace).Apply(ctx, facts, metav1.ApplyOptions{FieldManager: kube.FieldManager + "-facts", Force: true})
 	}
 	return err
 }
 
-func (s *Session) policies() []admission.Policy {
-	r, settings := s.Input.Repository, s.Input.Settings
-	inCloud, _ := s.cloudPolicies()
+func (r *Rollout) policies() []admission.Policy {
+	repository := r.Input.Repository
+	settings := r.Input.Settings
+	inCloud, _ := r.cloudPolicies()
 	policies := slices.Concat(
 		inCloud,
-		s.sealPolicies(),
-		admission.Kustomizations(r, settings.StandIns.Variables),
-		admission.Excluded(r.Excluded),
-		admission.Controllers(s.tuning()),
-		admission.Gates(s.plan.Gates),
-		[]admission.Policy{admission.Silenced(), admission.StayingHome(), admission.Instance(s.plan.Version, s.plan.Artifact)},
+		r.sealPolicies(),
+		admission.Kustomizations(repository, settings.StandIns.Variables),
+		admission.Excluded(repository.Excluded),
+		admission.Controllers(r.tuning()),
+		admission.Gates(r.plan.Gates),
+		[]admission.Policy{admission.Silenced(), admission.SuspendRemoteUnits(), admission.Instance(r.plan.Version, r.plan.Artifact)},
 	)
-	if s.api != nil {
-		policies = append(policies, admission.PinnedData(s.apiConfigMap(), s.api))
+	if r.api != nil {
+		policies = append(policies, admission.PinnedData(r.apiConfigMap(), r.api))
 	}
-	if s.capabilities.Workloads {
-		policies = append(policies, admission.Proxied(r.Bootstrap.Namespace))
+	if r.capabilities.Workloads {
+		policies = append(policies, admission.Proxied(repository.Bootstrap.Namespace))
 	} else {
 		policies = append(policies, admission.WithoutContainers()...)
 	}
@@ -91,35 +94,37 @@ func roots(r *repo.Repository) []*repo.Object {
 }
 
 // noteWhatCameFirst records what no unit has to wait for.
-func (s *Session) noteWhatCameFirst(ctx context.Context) error {
-	present, err := order.Present(ctx, s.Client)
-	s.before = map[object.ID]bool{}
+func (r *Rollout) noteWhatCameFirst(ctx context.Context) error {
+	present, err := order.Present(ctx, r.Client)
+	r.before = map[object.ID]bool{}
 	for id := range present {
-		s.before[id] = true
+		r.before[id] = true
 	}
-	for _, o := range slices.Concat(roots(s.Input.Repository), s.Input.Repository.Bootstrap.Before) {
-		s.before[o.ID] = true
+	for _, o := range slices.Concat(roots(r.Input.Repository), r.Input.Repository.Bootstrap.Before) {
+		r.before[o.ID] = true
 	}
 	return err
 }
 
-// play starts the stand-ins of the current revision, in place of any earlier ones.
-func (s *Session) play() {
+// startStandIns starts the stand-ins of the current revision, in place of any earlier ones.
+func (r *Rollout) startStandIns() {
 	var earlier []report.StandIn
-	if s.dismiss != nil {
-		s.dismiss()
-		earlier = s.players.Used()
+	if r.stopStandIns != nil {
+		r.stopStandIns()
+		earlier = r.standIns.Used()
 	}
 	var ctx context.Context
-	ctx, s.dismiss = context.WithCancel(s.lifetime)
-	s.players = standin.Start(ctx, s.Client, standin.Options{
-		Repository: s.Input.Repository, Settings: s.Input.Settings.StandIns, Trees: s.packed.Trees, Capabilities: s.capabilities, Earlier: earlier,
+	ctx, r.stopStandIns = context.WithCancel(r.lifetime)
+	r.standIns = standin.Start(ctx, r.Client, standin.Options{
+		Repository: r.Input.Repository, Settings: r.Input.Settings.StandIns, Trees: r.packed.Trees, Capabilities: r.capabilities,
+		Timeline: r.timeline, Earlier: earlier,
 	})
 }
 
-func (s *Session) standIns() []report.StandIn {
-	list := slices.Concat(s.fixed, s.plan.StandIns, s.players.Used(), s.redirector.StandIns(), s.tuning().StandIns())
-	if mirrors := s.Input.Settings.Mirrors; len(mirrors.Registries)+len(mirrors.Charts) > 0 {
+// differences lists how the cluster differs from what the repository declares.
+func (r *Rollout) differences() []report.StandIn {
+	list := slices.Concat(r.fixed, r.plan.StandIns, r.standIns.Used(), r.redirector.StandIns(), r.tuning().StandIns())
+	if mirrors := r.Input.Settings.Mirrors; len(mirrors.Registries)+len(mirrors.Charts) > 0 {
 		list = append(list, report.StandIn{
 			What: "images and charts came from a mirror",
 			Why:  "the settings name one; the credentials and signatures of the sources that it replaces were not used",

@@ -13,9 +13,9 @@ import (
 )
 
 // cloudPolicies keep what the repository makes in a real cloud private, and easy to find again. The stand-ins report them.
-func (s *Session) cloudPolicies() (policies []admission.Policy, standIns []report.StandIn) {
-	cloud := s.cluster.Cloud
-	if s.capabilities.Billed && s.capabilities.LoadBalancers {
+func (c *Cluster) cloudPolicies() (policies []admission.Policy, standIns []report.StandIn) {
+	cloud := c.provided.Cloud
+	if c.capabilities.Billed && c.capabilities.LoadBalancers {
 		policies = append(policies, admission.InternalBalancers(cloud.Ranges)...)
 		standIns = append(standIns, report.StandIn{
 			What: "load balancers were internal, and open to the cluster's network alone", Why: "a test cluster must not face the internet",
@@ -47,14 +47,14 @@ func drawPlaceholder() string {
 }
 
 // adapt reads a revision again if this cluster has facts or a placeholder of its own.
-func (s *Session) adapt(ctx context.Context, in *Input) error {
-	if s.capabilities.Billed && in.placeholder == "" {
+func (c *Cluster) adapt(ctx context.Context, in *Input) error {
+	if c.capabilities.Billed && in.placeholder == "" {
 		in.placeholder = runPlaceholder()
 		// init writes the plain one into the settings.
 		in.Settings.StandIns = in.Settings.StandIns.MapValues(strings.NewReplacer(repo.Placeholder, in.placeholder).Replace)
 	}
-	if len(s.cluster.Variables) == 0 && in.placeholder == "" {
+	if len(c.provided.Variables) == 0 && in.placeholder == "" {
 		return nil
 	}
-	return in.load(ctx, s.cluster.Variables)
+	return in.load(ctx, c.provided.Variables)
 }

@@ -34,9 +34,10 @@ func readCloudRepository(t *testing.T) *Input {
 func TestPlaceholdersInACloudAreTheRunsOwn(t *testing.T) {
 	// passwords gives a new revision to a new cluster, and then again, as a drill does.
 	passwords := func(billed bool) (encrypted, standIn string) {
-		s, in := &Session{cluster: &cluster.Cluster{}, capabilities: cluster.Capabilities{Billed: billed}}, readCloudRepository(t)
-		clustertest.Must(t, s.adapt(t.Context(), in))
-		clustertest.Must(t, s.adapt(t.Context(), in))
+		c := &Cluster{provided: &cluster.Cluster{}, capabilities: cluster.Capabilities{Billed: billed}}
+		in := readCloudRepository(t)
+		clustertest.Must(t, c.adapt(t.Context(), in))
+		clustertest.Must(t, c.adapt(t.Context(), in))
 		decoded, err := base64.StdEncoding.DecodeString(object.String(in.Repository.Find(object.New(object.Secret, "default", "sealed")).Object, "data", "password"))
 		clustertest.Must(t, err)
 		return string(decoded), in.Settings.StandIns.Secrets[0].Data["password"]

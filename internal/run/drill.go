@@ -15,26 +15,27 @@ import (
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
-// drill lets scenarios harm a session's cluster. Its commits exist only in the served copy.
+// drill lets scenarios harm a cluster. Its commits exist only in the served copy.
 type drill struct {
-	*Session
+	*Cluster
 	record *Record
 	// original is the revision under test, while the cluster has another.
 	original *Input
 }
 
-func (d *drill) Repository() *repo.Repository { return d.Input.Repository }
+func (d *drill) Repository() *repo.Repository { return d.Current.Input.Repository }
 
 func (d *drill) NodesReadyAt() map[string]time.Time { return d.nodesReadyAt() }
 
 func (d *drill) Commit(ctx context.Context, changed ...snapshot.File) error {
 	if d.original == nil {
-		d.original = d.Input
+		d.original = d.Current.Input
 	}
-	next, files := *d.Input, *d.Input.Repository.Files
+	next := *d.Current.Input
+	files := *next.Repository.Files
 	files.Files = snapshot.Of(slices.Concat(files.Files, changed)).Files
 	next.drilled = &files
-	if err := next.load(ctx, config.Overlaid(next.Settings.ExampleVariables(), d.cluster.Variables)); err != nil {
+	if err := next.load(ctx, config.Overlaid(next.Settings.ExampleVariables(), d.provided.Variables)); err != nil {
 		return err
 	}
 	return d.Switch(ctx, &next)
@@ -49,7 +50,8 @@ func (d *drill) Revert(ctx context.Context) error {
 	if err := d.Switch(ctx, &restored); err != nil {
 		return err
 	}
-	d.Input, d.original = d.original, nil
+	d.Current.Input = d.original
+	d.original = nil
 	return nil
 }
 
@@ -73,9 +75,9 @@ func (d *drill) StartNode(ctx context.Context, node string) error {
 }
 
 func (d *drill) Recover(ctx context.Context, limit time.Duration) (scenario.Recovery, error) {
-	defer d.Extend()
-	d.deadline = time.Now().Add(limit)
-	outcome, err := d.Settle(ctx, d.record)
+	defer d.Current.extend()
+	d.Current.deadline = time.Now().Add(limit)
+	outcome, err := d.Current.Settle(ctx, d.record)
 	recovery := scenario.Recovery{Up: outcome.Up}
 	for _, f := range outcome.Findings {
 		if f.Severity == finding.Error {

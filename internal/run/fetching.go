@@ -15,40 +15,40 @@ import (
 )
 
 // serveFlux gives Flux the working tree and its way out, before it starts.
-func (s *Session) serveFlux(ctx context.Context) (err error) {
-	if s.packed, err = serve.Pack(s.Input.Repository.Trees); err != nil {
+func (r *Rollout) serveFlux(ctx context.Context) (err error) {
+	if r.packed, err = serve.Pack(r.Input.Repository.Trees); err != nil {
 		return err
 	}
-	if s.redirector, err = redirect.New(s.proxy, s.Client); err != nil {
+	if r.redirector, err = redirect.New(r.proxy, r.Client); err != nil {
 		return err
 	}
-	s.redirector.Route(s.Input.Repository, s.packed)
-	s.redirector.Publish()
+	r.redirector.Route(r.Input.Repository, r.packed)
+	r.redirector.Publish()
 	// A local provider has led a port to the proxy itself.
-	if s.proxy.Address() == "" {
-		address, err := relay.InPod(ctx, s.lifetime, s.Client, s.proxy.Accept)
+	if r.proxy.Address() == "" {
+		address, err := relay.InPod(ctx, r.lifetime, r.Client, r.proxy.Accept)
 		if err != nil {
 			return err
 		}
-		s.proxy.SetAddress(address)
+		r.proxy.SetAddress(address)
 	}
-	if !s.capabilities.Workloads {
+	if !r.capabilities.Workloads {
 		return nil
 	}
-	if s.Input.Settings.OwnCNI() {
-		s.fixed = append(s.fixed, report.StandIn{
+	if r.Input.Settings.OwnCNI() {
+		r.fixed = append(r.fixed, report.StandIn{
 			What: "source-controller reached the API server and its sources through bringup",
 			Why:  "that it finds them with no Service and no cluster DNS is not proved; the other controllers reached the API server themselves",
 		})
 	}
-	name, data, err := admission.ProxySecret(s.proxy)
+	name, data, err := admission.ProxySecret(r.proxy)
 	if err != nil {
 		return err
 	}
-	namespace, apply := s.Input.Repository.Bootstrap.Namespace, metav1.ApplyOptions{FieldManager: kube.FieldManager + "-proxy"}
-	if _, err := s.Client.CoreV1().Namespaces().Apply(ctx, corev1.Namespace(namespace), apply); err != nil {
+	namespace, apply := r.Input.Repository.Bootstrap.Namespace, metav1.ApplyOptions{FieldManager: kube.FieldManager + "-proxy"}
+	if _, err := r.Client.CoreV1().Namespaces().Apply(ctx, corev1.Namespace(namespace), apply); err != nil {
 		return err
 	}
-	_, err = s.Client.CoreV1().Secrets(namespace).Apply(ctx, corev1.Secret(name, namespace).WithData(data), apply)
+	_, err = r.Client.CoreV1().Secrets(namespace).Apply(ctx, corev1.Secret(name, namespace).WithData(data), apply)
 	return err
 }

@@ -7,8 +7,8 @@ import (
 )
 
 // checkFlux says, before anything is built or made, if the provider cannot run the Flux that a revision pins.
-func (s *Session) checkFlux(in *Input, note func(format string, args ...any)) error {
-	if _, limited := s.provider.(cluster.OneFlux); !limited {
+func (c *Cluster) checkFlux(in *Input, note func(format string, args ...any)) error {
+	if _, limited := c.provider.(cluster.OneFlux); !limited {
 		return nil
 	}
 	text, err := bootstrap.OnlyNewest(in.Repository, in.Settings.Provider)
@@ -19,9 +19,9 @@ func (s *Session) checkFlux(in *Input, note func(format string, args ...any)) er
 }
 
 // excuseOtherFlux takes the blame off the repository for what the Flux that it pins may accept.
-func (s *Session) excuseOtherFlux(causes []diagnose.Cause) {
+func (r *Rollout) excuseOtherFlux(causes []diagnose.Cause) {
 	for i := range causes {
-		if why := s.plan.Excuse(causes[i].Message); why != "" {
+		if why := r.plan.Excuse(causes[i].Message); why != "" {
 			causes[i].Outside, causes[i].Fix = true, why
 		}
 	}

@@ -20,29 +20,29 @@ import (
 	"github.com/bringup-dev/bringup/kustomize"
 )
 
-func (s *Session) apiConfigMap() object.ID {
-	return object.New(object.ConfigMap, s.Input.Repository.Bootstrap.Namespace, kustomize.APIConfigMap)
+func (r *Rollout) apiConfigMap() object.ID {
+	return object.New(object.ConfigMap, r.Input.Repository.Bootstrap.Namespace, kustomize.APIConfigMap)
 }
 
 // locateAPI finds the address at which pods reach the API server with no Service. It is needed without kube-proxy,
 // and wherever the repository names that of its real cluster, which a test cluster must not dial.
-func (s *Session) locateAPI(ctx context.Context) error {
-	if !s.capabilities.Workloads || !s.Input.Settings.NoKubeProxy() && s.Input.Repository.Find(s.apiConfigMap()) == nil {
+func (r *Rollout) locateAPI(ctx context.Context) error {
+	if !r.capabilities.Workloads || !r.Input.Settings.NoKubeProxy() && r.Input.Repository.Find(r.apiConfigMap()) == nil {
 		return nil
 	}
-	s.fixed = append(s.fixed, report.StandIn{
-		What: s.apiConfigMap().String() + " holds the address of the test cluster's API server",
+	r.fixed = append(r.fixed, report.StandIn{
+		What: r.apiConfigMap().String() + " holds the address of the test cluster's API server",
 		Why:  "Flux on the host network reads it; a real cluster needs its own before Flux starts",
 	})
 	return kube.Eventually(ctx, time.Minute, "finding the API server's address", func(ctx context.Context) error {
-		slice, err := s.Client.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
+		slice, err := r.Client.DiscoveryV1().EndpointSlices(metav1.NamespaceDefault).Get(ctx, "kubernetes", metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
 		if len(slice.Endpoints) == 0 || len(slice.Ports) == 0 || slice.Ports[0].Port == nil {
 			return errors.New("the Service default/kubernetes has no endpoint")
 		}
-		s.api = map[string]string{
+		r.api = map[string]string{
 			"KUBERNETES_SERVICE_HOST": slice.Endpoints[0].Addresses[0], "KUBERNETES_SERVICE_PORT": strconv.Itoa(int(*slice.Ports[0].Port)),
 		}
 		return nil
@@ -50,12 +50,12 @@ func (s *Session) locateAPI(ctx context.Context) error {
 }
 
 // beforeFlux is what the cluster gets ahead of Flux's pods. Admission fills the ConfigMap.
-func (s *Session) beforeFlux() []*repo.Object {
-	before := s.Input.Repository.Bootstrap.Before
-	if s.api == nil {
+func (r *Rollout) beforeFlux() []*repo.Object {
+	before := r.Input.Repository.Bootstrap.Before
+	if r.api == nil {
 		return before
 	}
-	id, u := s.apiConfigMap(), &unstructured.Unstructured{}
+	id, u := r.apiConfigMap(), &unstructured.Unstructured{}
 	u.SetGroupVersionKind(object.ConfigMap.WithVersion("v1"))
 	u.SetNamespace(id.Namespace)
 	u.SetName(id.Name)
@@ -67,18 +67,18 @@ func (s *Session) beforeFlux() []*repo.Object {
 	return append([]*repo.Object{{Unstructured: u, ID: id}}, before...)
 }
 
-// followNodes records when each node is first Ready, until the session ends.
-func (s *Session) followNodes() {
+// followNodes records when each node is first Ready, for as long as the cluster lives.
+func (c *Cluster) followNodes() {
 	var mu sync.Mutex
 	readyAt := map[string]time.Time{}
-	s.Client.Follow(s.lifetime, kube.Follower{Resource: kube.Nodes, Reconcile: func(node *unstructured.Unstructured) {
+	c.Client.Follow(c.lifetime, kube.Follower{Resource: kube.Nodes, Reconcile: func(node *unstructured.Unstructured) {
 		mu.Lock()
 		defer mu.Unlock()
 		if readyAt[node.GetName()].IsZero() && timeline.Condition(node, "Ready").Status == metav1.ConditionTrue {
 			readyAt[node.GetName()] = time.Now()
 		}
 	}})
-	s.nodesReadyAt = func() map[string]time.Time {
+	c.nodesReadyAt = func() map[string]time.Time {
 		mu.Lock()
 		defer mu.Unlock()
 		return maps.Clone(readyAt)
@@ -86,9 +86,9 @@ func (s *Session) followNodes() {
 }
 
 // awaitKubelet waits for a sign of life. The Node itself may look Ready throughout a short stop.
-func (s *Session) awaitKubelet(ctx context.Context, node string, start func() error) error {
+func (c *Cluster) awaitKubelet(ctx context.Context, node string, start func() error) error {
 	version := func(ctx context.Context) (string, error) {
-		lease, err := s.Client.CoordinationV1().Leases("kube-node-lease").Get(ctx, node, metav1.GetOptions{})
+		lease, err := c.Client.CoordinationV1().Leases("kube-node-lease").Get(ctx, node, metav1.GetOptions{})
 		if err != nil {
 			return "", err
 		}

@@ -42,8 +42,12 @@ func NewRecord(command, env string, progress Progress) *Record {
 func (r *Record) Describe(in *Input) {
 	repository := in.Repository
 	r.Policy = in.Settings.Policy()
-	r.Env, r.Provider, r.Revision = repository.Env, in.Settings.Provider, repository.Revision
-	r.Units, r.Findings, r.NotChecked = repository.Report(), slices.Clone(in.Findings), slices.Concat(in.NotChecked, in.Suite.NotRun())
+	r.Env = repository.Env
+	r.Provider = in.Settings.Provider
+	r.Revision = repository.Revision
+	r.Units = repository.Report()
+	r.Findings = slices.Clone(in.Findings)
+	r.NotChecked = slices.Concat(in.NotChecked, in.Suite.NotRun())
 	r.InferredOrder = slices.Clone(repository.InferredOrder)
 	r.AddStandIns(repository.StandIns...)
 	findings, obstacle := check.ForCluster(repository, in.Settings)
@@ -55,11 +59,28 @@ func (r *Record) Describe(in *Input) {
 
 // AddStandIns lists each stand-in once.
 func (r *Record) AddStandIns(standIns ...report.StandIn) {
-	for _, standIn := range standIns {
-		if !slices.Contains(r.StandIns, standIn) {
-			r.StandIns = append(r.StandIns, standIn)
+	r.StandIns = appendNew(r.StandIns, standIns...)
+}
+
+func (r *Record) addNotChecked(list ...report.NotChecked) {
+	r.NotChecked = appendNew(r.NotChecked, list...)
+}
+
+// Add takes an outcome into the report.
+func (r *Record) Add(outcome Outcome) {
+	r.Units = outcome.Units
+	r.Evidence = append(r.Evidence, outcome.Evidence...)
+	r.Findings = slices.Concat(outcome.marked(), r.Findings)
+}
+
+// appendNew appends the items that a list lacks.
+func appendNew[T comparable](list []T, items ...T) []T {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
 		}
 	}
+	return list
 }
 
 // Stage ends the current stage and begins the next.

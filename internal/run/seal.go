@@ -9,45 +9,46 @@ import (
 	"github.com/bringup-dev/bringup/internal/seal"
 )
 
-// keepSealed seals a cluster that runs containers, unless its provider has, and watches the seal until the session ends.
-func (s *Session) keepSealed(ctx context.Context, record *Record) error {
-	if !s.capabilities.Workloads || !seal.On {
+// keepSealed seals a cluster that runs containers, unless its provider has, and watches the seal for as long as the cluster lives.
+func (r *Rollout) keepSealed(ctx context.Context, record *Record) error {
+	if !r.capabilities.Workloads || !seal.On {
 		return nil
 	}
-	if s.seal = s.cluster.Seal; s.seal == nil {
+	r.seal = r.provided.Seal
+	if r.seal == nil {
 		record.Stage("sealing the cluster")
-		if err := s.sealCloud(ctx); err != nil {
+		if err := r.sealCloud(ctx); err != nil {
 			return err
 		}
 	}
-	s.seal.Watch(s.lifetime, s.Client, s.end)
-	s.fixed = append(s.fixed, s.seal.StandIn())
+	r.seal.Watch(r.lifetime, r.Client, r.end)
+	r.fixed = append(r.fixed, r.seal.StandIn())
 	return nil
 }
 
-func (s *Session) sealCloud(ctx context.Context) error {
-	allowed, err := seal.Parse(slices.Concat(s.Input.Overrides.AllowEgress, s.cluster.Granted)...)
+func (r *Rollout) sealCloud(ctx context.Context) error {
+	allowed, err := seal.Parse(slices.Concat(r.Input.Overrides.AllowEgress, r.provided.Granted)...)
 	if err != nil {
 		return err
 	}
-	nodes, err := seal.OnCloud(ctx, s.lifetime, s.Client, s.cluster.Inside)
+	nodes, err := seal.OnCloud(ctx, r.lifetime, r.Client, r.provided.Inside)
 	if err != nil {
 		return seal.NotSealed(err)
 	}
-	s.fixed = append(s.fixed, nodes.StandIn())
-	if s.Input.Settings.OwnCNI() {
-		s.fixed = append(s.fixed, report.StandIn{What: "Cilium, if that is the CNI, used legacy host routing", Why: "with eBPF routing, packets would bypass the seal"})
+	r.fixed = append(r.fixed, nodes.StandIn())
+	if r.Input.Settings.OwnCNI() {
+		r.fixed = append(r.fixed, report.StandIn{What: "Cilium, if that is the CNI, used legacy host routing", Why: "with eBPF routing, packets would bypass the seal"})
 	}
-	s.seal, err = seal.Apply(ctx, nodes, allowed)
+	r.seal, err = seal.Apply(ctx, nodes, allowed)
 	return err
 }
 
-func (s *Session) sealPolicies() []admission.Policy {
-	if s.seal == nil {
+func (c *Cluster) sealPolicies() []admission.Policy {
+	if c.seal == nil {
 		return nil
 	}
-	policies := admission.PinnedHosts(s.seal.Hosts())
-	if s.cluster.Seal == nil {
+	policies := admission.PinnedHosts(c.seal.Hosts())
+	if c.provided.Seal == nil {
 		policies = append(policies, admission.SealedNodes(seal.SealedLabel, seal.Namespace)...)
 	}
 	return policies
@@ -55,9 +56,5 @@ func (s *Session) sealPolicies() []admission.Policy {
 
 // addRefusals lists each refusal once, of however many clusters.
 func (r *Record) addRefusals(refusals []report.Refusal) {
-	for _, refusal := range refusals {
-		if !slices.Contains(r.Refused, refusal) {
-			r.Refused = append(r.Refused, refusal)
-		}
-	}
+	r.Refused = appendNew(r.Refused, refusals...)
 }

@@ -11,8 +11,8 @@ import (
 )
 
 // readSecrets tells the redactor the values of the Secrets that the cluster has now.
-func (s *Session) readSecrets(ctx context.Context) error {
-	list, err := s.Client.CoreV1().Secrets("").List(ctx, metav1.ListOptions{
+func (c *Cluster) readSecrets(ctx context.Context) error {
+	list, err := c.Client.CoreV1().Secrets("").List(ctx, metav1.ListOptions{
 		FieldSelector: "type!=helm.sh/release.v1,type!=bootstrap.kubernetes.io/token",
 	})
 	if err != nil {
@@ -29,8 +29,8 @@ func (s *Session) readSecrets(ctx context.Context) error {
 }
 
 // learnSecrets is readSecrets, even once the run has been stopped.
-func (s *Session) learnSecrets(ctx context.Context) error {
+func (c *Cluster) learnSecrets(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer cancel()
-	return s.readSecrets(ctx)
+	return c.readSecrets(ctx)
 }

@@ -34,38 +34,46 @@ type Outcome struct {
 
 // Settle waits until everything is up or nothing can make progress. Its error means that there is no
 // verdict; the outcome then holds what was certain all the same.
-func (s *Session) Settle(ctx context.Context, record *Record) (Outcome, error) {
-	rest := resting{images: pulled.Images{}}
-	err := s.within(ctx, func(ctx context.Context) error { return s.watch(ctx, record, &rest) })
-	record.KubernetesVersion = s.version
-	record.AddStandIns(s.standIns()...)
-	record.AddStandIns(substitutes(s.timeline.State())...)
-	record.addRefusals(s.seal.Refusals())
+func (r *Rollout) Settle(ctx context.Context, record *Record) (Outcome, error) {
+	return r.settle(ctx, record, nil)
+}
+
+// settle is Settle, which also has some units reconcile again.
+func (r *Rollout) settle(ctx context.Context, record *Record, again []object.ID) (Outcome, error) {
+	rest := resting{images: pulled.Images{}, again: again}
+	err := r.within(ctx, func(ctx context.Context) error { return r.watch(ctx, record, &rest) })
+	record.KubernetesVersion = r.version
+	record.AddStandIns(r.differences()...)
+	record.AddStandIns(substitutes(r.timeline.State())...)
+	record.addRefusals(r.seal.Refusals())
 	if rest.view == nil {
-		return Outcome{Units: s.Input.Repository.Report()}, err
+		return Outcome{Units: r.Input.Repository.Report()}, err
 	}
 	if errors.Is(err, errTimeUp) && rest.reachable {
 		err = nil
 		rest.overdue()
 	}
-	outcome := Outcome{Up: err == nil && rest.Settled()}
-	s.wasDown = !outcome.Up
-	outcome.Units = s.units(rest.view, rest.Assessment)
+	outcome := Outcome{Up: err == nil && rest.Up()}
+	r.state = down
+	if outcome.Up {
+		r.state = up
+	}
+	outcome.Units = r.units(rest.view, rest.Assessment)
 	if err == nil {
-		err = s.learnSecrets(ctx)
+		err = r.learnSecrets(ctx)
 	}
 	if err != nil {
 		// What Flux said last may quote a Secret that could not be read any more.
 		for i := range outcome.Units {
-			outcome.Units[i].Message, outcome.Units[i].Retries = "", nil
+			outcome.Units[i].Message = ""
+			outcome.Units[i].Retries = nil
 		}
 	} else if !outcome.Up {
-		outcome.Findings, outcome.Evidence, err = s.explain(ctx, record, &rest)
+		outcome.Findings, outcome.Evidence, err = r.explain(ctx, &rest)
 	} else {
-		record.NotChecked = append(record.NotChecked, rest.crowd...)
-		rest.images.Remember(s.Input.Repository, redact.Text)
+		record.addNotChecked(rest.crowd...)
+		rest.images.Remember(r.Input.Repository, redact.Text)
 	}
-	s.settled = true
 	return outcome, err
 }
 
@@ -78,6 +86,8 @@ type resting struct {
 	images pulled.Images
 	// crowd is set once a look has found that further workers may have hidden a wait.
 	crowd []report.NotChecked
+	// again lists the units that have yet to be asked to reconcile again.
+	again []object.ID
 }
 
 func (r *resting) noteCrowd() {
@@ -96,32 +106,37 @@ func (r *resting) overdue() {
 	}
 }
 
-func (s *Session) look(ctx context.Context) (*diagnose.View, diagnose.Assessment) {
+// look assesses the cluster as it is now.
+func (r *Rollout) look(ctx context.Context) (*diagnose.View, diagnose.Assessment) {
 	view := &diagnose.View{
-		State: s.timeline.State(), Repository: s.Input.Repository, Containers: s.capabilities.Workloads, OwnCNI: s.Input.Settings.OwnCNI(),
-		NoAddresses:  !s.capabilities.LoadBalancers && s.Input.Settings.StandIns.LoadBalancer.Address == "none",
-		Refused:      s.seal.ByPod(),
-		ExplainFetch: s.proxy.Explain,
+		State: r.timeline.State(), Repository: r.Input.Repository, Containers: r.capabilities.Workloads, OwnCNI: r.Input.Settings.OwnCNI(),
+		NoAddresses:  !r.capabilities.LoadBalancers && r.Input.Settings.StandIns.LoadBalancer.Address == "none",
+		Refused:      r.seal.ByPod(),
+		ExplainFetch: r.proxy.Explain,
 	}
-	s.observer.Fill(ctx, view)
+	r.observer.Fill(ctx, view)
 	return view, diagnose.Assess(view)
 }
 
-func (s *Session) watch(ctx context.Context, record *Record, rest *resting) error {
-	waker := s.newWaker()
-	judge := waker.newJudge()
+// watch looks at the cluster until two looks in a row find it up, or stuck.
+func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) error {
+	waker := r.newWaker()
+	watchdog := waker.newWatchdog()
 	defer func() { record.AddStandIns(waker.standIns()...) }()
-	pulse := s.takePulse(ctx)
-	live := liveUnits{session: s, record: record}
+	probe := r.probeAPIServer(ctx)
+	live := liveUnits{rollout: r, record: record}
+	refresh := r.upgrading()
 	for confirming := false; ; {
 		began := time.Now()
-		view, assessment := s.look(ctx)
-		down, err := pulse()
+		view, assessment := r.look(ctx)
+		outage, err := probe()
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		rest.Assessment, rest.view, rest.reachable = assessment, view, down == 0
-		if s.capabilities.Workloads && !s.settled {
+		rest.Assessment = assessment
+		rest.view = view
+		rest.reachable = outage == 0
+		if r.capabilities.Workloads && r.first() && r.state == rolling {
 			for release, pod := range view.ReleasePods {
 				rest.images.Add(release, pod)
 			}
@@ -129,61 +144,49 @@ func (s *Session) watch(ctx context.Context, record *Record, rest *resting) erro
 		switch {
 		case view.Err != nil:
 			return view.Err
-		case down > outageLimit:
+		case outage > outageLimit:
 			return fmt.Errorf("the API server has not answered for %s: %w", outageLimit, err)
-		case down > 0:
-			judge = waker.newJudge()
+		case outage > 0:
+			watchdog = waker.newWatchdog()
 		}
 		live.show(ctx, view, assessment)
 		rest.noteCrowd()
-		done := assessment.Settled() || judge.Hopeless(assessment, view.Now)
-		if done && s.switched {
-			s.switched, done, judge = false, false, waker.newJudge()
-			s.doubtIndirectReaders()
+		done := assessment.Up() && len(rest.again) == 0 || watchdog.Stuck(assessment, view.Now)
+		if done && refresh {
+			refresh = false
+			done = false
+			watchdog = waker.newWatchdog()
+			r.refreshIndirectReaders(ctx)
 		}
 		if done && confirming {
 			return nil
 		}
-		if confirming = done; done {
-			if err := errors.Join(s.timeline.CatchUp(ctx, s.Client), s.observer.CatchUp(ctx), s.seal.CatchUp(ctx)); err != nil {
+		confirming = done
+		if done {
+			if err := errors.Join(r.timeline.CatchUp(ctx, r.Client), r.observer.CatchUp(ctx), r.seal.CatchUp(ctx)); err != nil {
 				return err
 			}
 			continue
 		}
+		rest.again = r.requestAgain(ctx, view.State, rest.again)
 		waker.wake(ctx, assessment.Nudges, view.Now)
 		// With many units, looking must not take the processor from Flux.
 		time.Sleep(min(10*time.Since(began), time.Duration(len(view.Units))*restPerUnit, time.Second))
 		select {
 		case <-ctx.Done():
-		case <-s.timeline.Changed():
+		case <-r.timeline.Changed():
 		case <-time.After(assessEvery):
 		}
 	}
 }
 
-// explain turns causes into findings. One that is not the repository's fault may be why others were never
-// cured, so beside it only those count that nothing could have cured.
-func (s *Session) explain(ctx context.Context, record *Record, rest *resting) ([]finding.Finding, []report.Evidence, error) {
-	causeless := len(rest.Causes) == 0
-	evidence := s.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
-	s.excuseOtherFlux(rest.Causes)
-	var outages []error
-	for _, cause := range rest.Causes {
-		if cause.Outside {
-			outages = append(outages, fmt.Errorf("%s: %s\n%s", cause.Object, cause.Message, cause.Fix))
-		}
+// explain turns the causes into findings, and gathers the evidence.
+func (r *Rollout) explain(ctx context.Context, rest *resting) ([]finding.Finding, []report.Evidence, error) {
+	if len(rest.Causes) == 0 {
+		return nil, nil, errors.New("some units are not Ready, and bringup found no cause")
 	}
-	var findings []finding.Finding
-	for _, cause := range rest.Causes {
-		if len(outages) > 0 && !cause.Final {
-			cause.Severity = finding.Warning
-		}
-		if !cause.Outside {
-			findings = append(findings, cause.Finding)
-		}
-	}
-	if causeless {
-		outages = append(outages, errors.New("some units are not Ready, and bringup found no cause"))
-	}
-	return findings, evidence, errors.Join(outages...)
+	evidence := r.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
+	r.excuseOtherFlux(rest.Causes)
+	findings, err := blame(rest.Causes)
+	return findings, evidence, err
 }

@@ -16,30 +16,29 @@ import (
 
 // Resend is Switch for a cluster that people have had their hands on. A Kustomization whose source is
 // unchanged applies again too, since its Ready may be older than a change by hand.
-func (s *Session) Resend(ctx context.Context, in *Input) error {
-	before := s.packed
-	if err := s.Switch(ctx, in); err != nil || !s.packed.Same(before) {
+func (c *Cluster) Resend(ctx context.Context, in *Input) error {
+	before := c.Current.packed
+	if err := c.Switch(ctx, in); err != nil || !c.Current.packed.Same(before) {
 		return err
 	}
-	for id, unit := range s.timeline.State().Units {
+	for id, unit := range c.timeline.State().Units {
 		if id.Is(object.Kustomization) && !object.Bool(unit.Object.Object, "spec", "suspend") {
-			s.timeline.Doubt(id, time.Now())
-			request(ctx, s.Client, id, false)
+			c.refresh(ctx, id)
 		}
 	}
 	return nil
 }
 
 // Glance says how the cluster is now, without waiting for it to settle or changing it.
-func (s *Session) Glance(ctx context.Context) (Outcome, error) {
-	if err := context.Cause(s.lifetime); err != nil {
+func (r *Rollout) Glance(ctx context.Context) (Outcome, error) {
+	if err := context.Cause(r.lifetime); err != nil {
 		return Outcome{}, err
 	}
-	if err := errors.Join(s.timeline.CatchUp(ctx, s.Client), s.observer.CatchUp(ctx)); err != nil {
+	if err := errors.Join(r.timeline.CatchUp(ctx, r.Client), r.observer.CatchUp(ctx)); err != nil {
 		return Outcome{}, err
 	}
-	view, assessment := s.look(ctx)
-	outcome := Outcome{Units: s.units(view, assessment), Up: assessment.Settled()}
+	view, assessment := r.look(ctx)
+	outcome := Outcome{Units: r.units(view, assessment), Up: assessment.Up()}
 	for _, cause := range assessment.Causes {
 		// The message has not been checked for secrets.
 		outcome.Findings = append(outcome.Findings, finding.Finding{Rule: cause.Rule, Object: cause.Object})
@@ -48,17 +47,17 @@ func (s *Session) Glance(ctx context.Context) (Outcome, error) {
 }
 
 // Renew moves the cluster's expiry.
-func (s *Session) Renew(ctx context.Context, lifetime time.Duration) error {
-	s.Entry.ExpiresAt = time.Now().UTC().Add(lifetime).Round(time.Second)
+func (c *Cluster) Renew(ctx context.Context, lifetime time.Duration) error {
+	c.Entry.ExpiresAt = time.Now().UTC().Add(lifetime).Round(time.Second)
 	// The label is only for people to read, so a cluster that does not answer is no reason to fail.
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	nodes := s.Client.CoreV1().Nodes()
+	nodes := c.Client.CoreV1().Nodes()
 	if marked, err := nodes.List(ctx, metav1.ListOptions{LabelSelector: cluster.ExpiresLabel}); err == nil {
-		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%d"}}}`, cluster.ExpiresLabel, s.Entry.ExpiresAt.Unix())
+		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"%d"}}}`, cluster.ExpiresLabel, c.Entry.ExpiresAt.Unix())
 		for _, node := range marked.Items {
 			_, _ = nodes.Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
 		}
 	}
-	return s.Entry.Save()
+	return c.Entry.Save()
 }

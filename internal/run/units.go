@@ -11,8 +11,9 @@ import (
 )
 
 // units joins what the repository declares with what the timeline saw.
-func (s *Session) units(view *diagnose.View, assessment diagnose.Assessment) []report.Unit {
-	repository, clock := s.Input.Repository, view.Clock()
+func (r *Rollout) units(view *diagnose.View, assessment diagnose.Assessment) []report.Unit {
+	repository := r.Input.Repository
+	clock := view.Clock()
 	declared := repository.Report()
 	var units []report.Unit
 	for i, unit := range repository.Units {
@@ -31,7 +32,7 @@ func (s *Session) units(view *diagnose.View, assessment diagnose.Assessment) []r
 		if parent, labelled := object.AppliedBy(unit.Object.GetLabels()); labelled && parent != unit.ID {
 			found.Parent = parent.String()
 			if above := repository.Unit(parent); above != nil {
-				found.Component, found.Phase = above.Component, above.Phase
+				found.Component, found.Layer = above.Component, above.Layer
 			}
 		}
 		units = append(units, observed(found, unit.ID, view, assessment, clock))
@@ -70,24 +71,25 @@ func observed(unit report.Unit, id object.ID, view *diagnose.View, assessment di
 
 // liveUnits shows the units while they settle.
 type liveUnits struct {
-	session *Session
+	rollout *Rollout
 	record  *Record
 	errors  int
 }
 
 func (l *liveUnits) show(ctx context.Context, view *diagnose.View, assessment diagnose.Assessment) {
-	units := l.session.units(view, assessment)
+	units := l.rollout.units(view, assessment)
 	errors := 0
 	for i := range units {
 		errors += len(units[i].Retries)
 		// Only the verdict says that a unit was blocked; and an error past the first few has not been checked for secrets.
-		if units[i].BlockedBy = nil; units[i].FailedAttempts > 0 && !slices.Contains(units[i].Retries, units[i].Message) {
+		units[i].BlockedBy = nil
+		if units[i].FailedAttempts > 0 && !slices.Contains(units[i].Retries, units[i].Message) {
 			units[i].Message = ""
 		}
 	}
 	// A new error may quote a Secret that is new too.
 	if errors != l.errors {
-		if l.session.readSecrets(ctx) != nil {
+		if l.rollout.readSecrets(ctx) != nil {
 			return
 		}
 		l.errors = errors

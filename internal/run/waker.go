@@ -51,27 +51,27 @@ type backoff struct {
 	delay          time.Duration
 }
 
-func (s *Session) newWaker() *waker {
-	tuned := s.tuning()
+func (r *Rollout) newWaker() *waker {
+	tuned := r.tuning()
 	w := &waker{
-		client: s.Client, patient: !tuned.Has(tuning.EarlyRequests), interrupts: tuned.Has(tuning.Interrupts), revisiting: s.switched,
+		client: r.Client, patient: !tuned.Has(tuning.EarlyRequests), interrupts: tuned.Has(tuning.Interrupts), revisiting: r.upgrading(),
 		reasons: map[reason]*backoff{},
 	}
-	if tuned.Has(tuning.HelmRestart) && s.wasDown {
-		w.helmNamespace = s.Input.Repository.Bootstrap.Namespace
+	if tuned.Has(tuning.HelmRestart) && r.lastRest() == down {
+		w.helmNamespace = r.Input.Repository.Bootstrap.Namespace
 	}
 	return w
 }
 
-// newJudge gives one that waits for this waker's requests.
-func (w *waker) newJudge() diagnose.Judge {
+// newWatchdog returns a watchdog that waits for this waker's requests.
+func (w *waker) newWatchdog() diagnose.Watchdog {
 	if w.patient {
-		return diagnose.Judge{Slack: fluxPolls + 5*time.Second}
+		return diagnose.Watchdog{Slack: fluxPolls + 5*time.Second}
 	}
-	return diagnose.Judge{}
+	return diagnose.Watchdog{}
 }
 
-// standIns lists what a patient waker has done. The table of tunings lists the other.
+// standIns reports the requests of an untuned run. Those of a tuned run are in the table of tunings.
 func (w *waker) standIns() []report.StandIn {
 	if !w.patient || !w.asked {
 		return nil
@@ -96,12 +96,11 @@ func (w *waker) wake(ctx context.Context, nudges []diagnose.Nudge, now time.Time
 		default:
 			w.asked = true
 			group.Go(func() error {
-				request(ctx, w.client, nudge.Object, nudge.Reset)
-				return nil
+				return request(ctx, w.client, nudge.Object, nudge.Reset)
 			})
 		}
 	}
-	_ = group.Wait() // The requests report nothing.
+	_ = group.Wait() // After a request that failed, Flux gets to the object at its own interval.
 }
 
 // slowed has each nudge wait for as long as its reason has held without a break.
@@ -112,7 +111,9 @@ func (w *waker) slowed(nudges []diagnose.Nudge, now time.Time) []diagnose.Nudge 
 		holding[reason{nudge.Object, nudge.Why}] = true
 		// A delay that bringup has caused is its own to undo.
 		if nudge.Why != diagnose.WakeAdmitted {
-			nudges[i].Since, nudges[i].Delay, nudges[i].Limit = now, fluxPolls, fluxPolls
+			nudges[i].Since = now
+			nudges[i].Delay = fluxPolls
+			nudges[i].Limit = fluxPolls
 		}
 	}
 	maps.DeleteFunc(w.reasons, func(key reason, _ *backoff) bool { return !holding[key] })
@@ -147,12 +148,13 @@ func (w *waker) due(nudge diagnose.Nudge, now time.Time) bool {
 	if now.Sub(since) < state.delay || now.Sub(state.asked) < state.delay || nudge.Once && !state.asked.IsZero() {
 		return false
 	}
-	state.asked, state.delay = now, min(2*state.delay, nudge.Limit)
+	state.asked = now
+	state.delay = min(2*state.delay, nudge.Limit)
 	return true
 }
 
-// request drops its error: without it, Flux gets to the object at its own interval.
-func request(ctx context.Context, client *kube.Client, id object.ID, reset bool) {
+// request asks Flux to reconcile an object now. Reset also clears a release's count of failures.
+func request(ctx context.Context, client *kube.Client, id object.ID, reset bool) error {
 	token := time.Now().Format(time.RFC3339Nano)
 	annotations := map[string]string{meta.ReconcileRequestAnnotation: token}
 	if reset {
@@ -160,5 +162,5 @@ func request(ctx context.Context, client *kube.Client, id object.ID, reset bool)
 	}
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	_ = client.Merge(ctx, id, map[string]any{"metadata": map[string]any{"annotations": annotations}})
+	return client.Merge(ctx, id, map[string]any{"metadata": map[string]any{"annotations": annotations}})
 }

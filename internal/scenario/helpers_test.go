@@ -85,9 +85,9 @@ const (
 // settled is a cluster that came up in order.
 func settled() World {
 	return World{Env: "staging", Units: []report.Unit{
-		{ID: controllers, Component: "certs", Phase: "controllers", Ready: true, StartedAt: at(0), ReadyAt: at(10)},
-		{ID: release, Component: "certs", Phase: "controllers", Ready: true, StartedAt: at(1), ReadyAt: at(9)},
-		{ID: configs, Component: "certs", Phase: "configs", Ready: true, StartedAt: at(11), ReadyAt: at(12), DependsOn: []string{controllers}},
-		{ID: bystander, Component: "dns", Phase: "controllers", Ready: true, StartedAt: at(0), ReadyAt: at(5), FailedAttempts: 1, Retries: []string{"no route"}},
+		{ID: controllers, Component: "certs", Layer: "controllers", Ready: true, StartedAt: at(0), ReadyAt: at(10)},
+		{ID: release, Component: "certs", Layer: "controllers", Ready: true, StartedAt: at(1), ReadyAt: at(9)},
+		{ID: configs, Component: "certs", Layer: "configs", Ready: true, StartedAt: at(11), ReadyAt: at(12), DependsOn: []string{controllers}},
+		{ID: bystander, Component: "dns", Layer: "controllers", Ready: true, StartedAt: at(0), ReadyAt: at(5), FailedAttempts: 1, Retries: []string{"no route"}},
 	}}
 }

@@ -160,11 +160,11 @@ func selectUnits(units []report.Unit, phrase string) ([]report.Unit, error) {
 	var selected []report.Unit
 	var matched, choices []string
 	for _, u := range units {
-		fits, choice := name != "" && u.Component == name && (group == "component" || group == u.Phase), u.Component
+		fits, choice := name != "" && u.Component == name && (group == "component" || group == u.Layer), u.Component
 		if group == "unit" {
 			fits, choice = goesBy(u.ID, name), u.ID
 		}
-		if choice != "" && (group == "unit" || group == "component" || group == u.Phase) && !slices.Contains(choices, choice) {
+		if choice != "" && (group == "unit" || group == "component" || group == u.Layer) && !slices.Contains(choices, choice) {
 			choices = append(choices, choice)
 		}
 		if fits {

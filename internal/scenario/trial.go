@@ -98,7 +98,7 @@ func (t *trial) finish(ctx context.Context) {
 		t.err = noVerdict{errors.New("bringup did not run all of the steps")}
 	}
 	t.heal(ctx)
-	t.outcome = t.judge()
+	t.outcome = t.conclude()
 	if err := t.cleanUp(ctx); err != nil && !t.outcome.NoVerdict {
 		t.outcome.Reason = strings.TrimSpace(t.outcome.Reason + "\n" + err.Error())
 	}
@@ -112,7 +112,7 @@ func (t *trial) finish(ctx context.Context) {
 	}
 }
 
-func (t *trial) judge() report.Scenario {
+func (t *trial) conclude() report.Scenario {
 	p := t.plan
 	outcome := report.Scenario{Name: p.name, Feature: p.feature, Status: report.Passed}
 	if !p.builtIn() {

@@ -1,4 +1,4 @@
-// Package standin plays, while a cluster lives, the parts of the outside world that it lacks.
+// Package standin supplies, while a cluster lives, the parts of the outside world that it lacks.
 package standin
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/serve"
+	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
 // Options say what to stand in for.
@@ -23,12 +24,14 @@ type Options struct {
 	Settings     config.StandIns
 	Trees        []serve.Tree
 	Capabilities cluster.Capabilities
+	// Timeline is nil before Flux has started.
+	Timeline *timeline.Timeline
 	// Earlier is what was done for earlier revisions, and still holds.
 	Earlier []report.StandIn
 }
 
-// Players are the running stand-ins. A write that fails is tried again a second later.
-type Players struct {
+// Runner runs the stand-ins. A write that fails is tried again a second later.
+type Runner struct {
 	Options
 	client *kube.Client
 
@@ -39,37 +42,40 @@ type Players struct {
 	applied sync.Map
 }
 
-// Start supplies what can be supplied now, and keeps playing until the context ends.
-func Start(ctx context.Context, client *kube.Client, options Options) *Players {
-	p := &Players{Options: options, client: client, used: map[string]report.StandIn{}}
+// Start supplies what can be supplied now, and goes on until the context ends.
+func Start(ctx context.Context, client *kube.Client, options Options) *Runner {
+	r := &Runner{Options: options, client: client, used: map[string]report.StandIn{}}
 	for _, earlier := range options.Earlier {
-		p.note(earlier.What, earlier.Why)
+		r.note(earlier.What, earlier.Why)
 	}
-	p.pending = supplies(options)
-	for _, s := range p.pending {
-		p.deliver(ctx, s)
+	r.pending = supplies(options)
+	for _, s := range r.pending {
+		r.deliver(ctx, s)
 	}
-	client.Follow(ctx, kube.Follower{Resource: kube.Namespaces, Reconcile: func(u *unstructured.Unstructured) { p.supplyTo(ctx, u.GetName()) }})
+	client.Follow(ctx, kube.Follower{Resource: kube.Namespaces, Reconcile: func(u *unstructured.Unstructured) { r.supplyTo(ctx, u.GetName()) }})
 	if !options.Capabilities.LoadBalancers && options.Settings.LoadBalancer.Address != noAddress {
-		client.Follow(ctx, kube.Follower{Resource: kube.Services, Reconcile: func(u *unstructured.Unstructured) { p.assignAddress(ctx, u) }})
+		client.Follow(ctx, kube.Follower{Resource: kube.Services, Reconcile: func(u *unstructured.Unstructured) { r.assignAddress(ctx, u) }})
 	}
-	p.followStatuses(ctx)
-	return p
+	r.followStatuses(ctx)
+	if r.Timeline != nil {
+		go r.followRemoteUnits(ctx)
+	}
+	return r
 }
 
-func (p *Players) note(what, why string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.used[what] = report.StandIn{What: what, Why: why}
+func (r *Runner) note(what, why string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.used[what] = report.StandIn{What: what, Why: why}
 }
 
 // Used lists what was done beyond what the settings declare.
-func (p *Players) Used() []report.StandIn {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (r *Runner) Used() []report.StandIn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var used []report.StandIn
-	for _, what := range slices.Sorted(maps.Keys(p.used)) {
-		used = append(used, p.used[what])
+	for _, what := range slices.Sorted(maps.Keys(r.used)) {
+		used = append(used, r.used[what])
 	}
 	return used
 }

@@ -25,10 +25,10 @@ var (
 )
 
 // followStatuses marks objects Ready that would hold a health check up for ever, as their kinds appear.
-func (p *Players) followStatuses(ctx context.Context) {
+func (r *Runner) followStatuses(ctx context.Context) {
 	followed, read := map[schema.GroupVersionResource]bool{}, map[revision]bool{}
-	p.client.Follow(ctx, kube.Follower{Resource: kube.CRDs, Brief: true, Reconcile: func(brief *unstructured.Unstructured) {
-		crd := p.definition(ctx, brief, read)
+	r.client.Follow(ctx, kube.Follower{Resource: kube.CRDs, Brief: true, Reconcile: func(brief *unstructured.Unstructured) {
+		crd := r.definition(ctx, brief, read)
 		if crd == nil {
 			return
 		}
@@ -38,9 +38,9 @@ func (p *Players) followStatuses(ctx context.Context) {
 			if followed[resource] || !version.Storage || version.Subresources == nil || version.Subresources.Status == nil {
 				continue
 			}
-			if mark := p.markerFor(kind, version); mark != nil {
+			if mark := r.markerFor(kind, version); mark != nil {
 				followed[resource] = true
-				p.client.Follow(ctx, kube.Follower{Resource: resource, Reconcile: func(u *unstructured.Unstructured) { mark(ctx, u) }})
+				r.client.Follow(ctx, kube.Follower{Resource: resource, Reconcile: func(u *unstructured.Unstructured) { mark(ctx, u) }})
 			}
 		}
 	}})
@@ -53,37 +53,37 @@ type revision struct {
 }
 
 // definition fetches each revision of a CRD once, and only if it may need a stand-in: schemas are most of a cluster's bytes.
-func (p *Players) definition(ctx context.Context, brief *unstructured.Unstructured, read map[revision]bool) *apiextensionsv1.CustomResourceDefinition {
+func (r *Runner) definition(ctx context.Context, brief *unstructured.Unstructured, read map[revision]bool) *apiextensionsv1.CustomResourceDefinition {
 	_, group, _ := strings.Cut(brief.GetName(), ".")
 	this := revision{brief.GetUID(), brief.GetGeneration()}
-	if read[this] || p.Capabilities.Workloads && !slices.Contains(idleGroups, group) && !slices.Contains(fluxGroups, group) {
+	if read[this] || r.Capabilities.Workloads && !slices.Contains(idleGroups, group) && !slices.Contains(fluxGroups, group) {
 		return nil
 	}
-	crd, err := p.client.CRD(ctx, brief.GetName())
+	crd, err := r.client.CRD(ctx, brief.GetName())
 	if read[this] = err == nil; err != nil {
 		return nil
 	}
 	return crd
 }
 
-func (p *Players) markerFor(kind schema.GroupKind, version apiextensionsv1.CustomResourceDefinitionVersion) func(context.Context, *unstructured.Unstructured) {
+func (r *Runner) markerFor(kind schema.GroupKind, version apiextensionsv1.CustomResourceDefinitionVersion) func(context.Context, *unstructured.Unstructured) {
 	switch {
 	case kind == object.Terraform:
-		return p.applyTerraform
+		return r.applyTerraform
 	case slices.Contains(idleGroups, kind.Group):
-		return p.markReady
-	case slices.ContainsFunc(p.Repository.Idle(), func(id object.ID) bool { return id.Is(kind) }):
+		return r.markReady
+	case slices.ContainsFunc(r.Repository.Excluded, func(id object.ID) bool { return id.Is(kind) }):
 		return func(ctx context.Context, u *unstructured.Unstructured) {
-			if p.Repository.IsIdle(object.Of(u)) {
-				p.markReady(ctx, u)
+			if slices.Contains(r.Repository.Excluded, object.Of(u)) {
+				r.markReady(ctx, u)
 			}
 		}
 	// An object with no status at all counts as healthy, so only a default status can hold a wait up.
-	case !p.Capabilities.Workloads && !slices.Contains(fluxGroups, kind.Group) && hasDefaultStatus(version):
+	case !r.Capabilities.Workloads && !slices.Contains(fluxGroups, kind.Group) && hasDefaultStatus(version):
 		return func(ctx context.Context, u *unstructured.Unstructured) {
 			if !current(u) {
-				p.note(object.Of(u).String()+" was marked Ready, and is not proved healthy", "its controller does not run without containers")
-				p.markReady(ctx, u)
+				r.note(object.Of(u).String()+" was marked Ready, and is not proved healthy", "its controller does not run without containers")
+				r.markReady(ctx, u)
 			}
 		}
 	}
@@ -99,12 +99,12 @@ func current(u *unstructured.Unstructured) bool {
 	return err == nil && result.Status == kstatus.CurrentStatus
 }
 
-func (p *Players) markReady(ctx context.Context, u *unstructured.Unstructured) {
+func (r *Runner) markReady(ctx context.Context, u *unstructured.Unstructured) {
 	// With no controller, nothing would take its finalizers off.
 	if u.GetDeletionTimestamp() != nil {
-		_ = p.client.Merge(ctx, object.Of(u), map[string]any{"metadata": map[string]any{"finalizers": nil}})
+		_ = r.client.Merge(ctx, object.Of(u), map[string]any{"metadata": map[string]any{"finalizers": nil}})
 	} else if !marked(u) {
-		_ = p.client.Merge(ctx, object.Of(u), map[string]any{"status": readyStatus(u)}, "status")
+		_ = r.client.Merge(ctx, object.Of(u), map[string]any{"status": readyStatus(u)}, "status")
 	}
 }
 

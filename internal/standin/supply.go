@@ -46,45 +46,45 @@ func supplies(options Options) []*supply {
 }
 
 // supplyTo delivers to a namespace that exists. Objects that have none go with the default one.
-func (p *Players) supplyTo(ctx context.Context, namespace string) {
-	for _, s := range p.pending {
-		if cmp.Or(s.ID.Namespace, metav1.NamespaceDefault) == namespace && p.failure(s) != nil {
-			p.deliver(ctx, s)
+func (r *Runner) supplyTo(ctx context.Context, namespace string) {
+	for _, s := range r.pending {
+		if cmp.Or(s.ID.Namespace, metav1.NamespaceDefault) == namespace && r.failure(s) != nil {
+			r.deliver(ctx, s)
 		}
 	}
 }
 
-func (p *Players) deliver(ctx context.Context, s *supply) {
-	applied, err := p.client.Apply(ctx, s.Unstructured)
+func (r *Runner) deliver(ctx context.Context, s *supply) {
+	applied, err := r.client.Apply(ctx, s.Unstructured)
 	if err == nil && s.artifact != nil {
 		status := readyStatus(applied)
 		status["artifact"] = map[string]any{
 			"url": s.artifact.URL, "path": s.artifact.Name, "digest": s.artifact.Digest,
 			"revision": serve.Tag + "@" + s.artifact.Digest, "lastUpdateTime": time.Now().UTC().Format(time.RFC3339),
 		}
-		err = p.client.Merge(ctx, s.ID, map[string]any{"status": status}, "status")
+		err = r.client.Merge(ctx, s.ID, map[string]any{"status": status}, "status")
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	s.err = err
 }
 
-func (p *Players) failure(s *supply) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
+func (r *Runner) failure(s *supply) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return s.err
 }
 
 // Unmatched returns an error for each declared stand-in that found no place in a cluster that came up whole.
-func (p *Players) Unmatched(ctx context.Context) error {
+func (r *Runner) Unmatched(ctx context.Context) error {
 	var errs []error
-	for _, s := range p.pending {
-		if s.artifact != nil || p.failure(s) == nil {
+	for _, s := range r.pending {
+		if s.artifact != nil || r.failure(s) == nil {
 			continue
 		}
-		if p.deliver(ctx, s); p.failure(s) != nil {
+		if r.deliver(ctx, s); r.failure(s) != nil {
 			errs = append(errs, config.Usagef("%s:%d: stand-in %s matches nothing: %w\nCorrect its namespace, or remove it",
-				cmp.Or(s.File, config.FileName), s.Line, s.ID, p.failure(s)))
+				cmp.Or(s.File, config.FileName), s.Line, s.ID, r.failure(s)))
 		}
 	}
 	return errors.Join(errs...)

@@ -15,32 +15,32 @@ import (
 )
 
 // applyTerraform does what tofu-controller would leave behind, and touches no cloud: the output Secret, then Ready.
-func (p *Players) applyTerraform(ctx context.Context, terraform *unstructured.Unstructured) {
-	if _, applied := p.applied.Load(terraform.GetUID()); applied && marked(terraform) {
+func (r *Runner) applyTerraform(ctx context.Context, terraform *unstructured.Unstructured) {
+	if _, applied := r.applied.Load(terraform.GetUID()); applied && marked(terraform) {
 		return
 	}
 	id := object.Of(terraform)
 	what := id.String() + " was marked Ready without being applied"
 	if target := object.Map(terraform.Object, "spec", "writeOutputsToSecret"); target != nil && terraform.GetDeletionTimestamp() == nil {
 		name := object.String(target, "name")
-		secret := corev1.Secret(name, id.Namespace).WithStringData(p.outputs(id, object.Strings(target, "outputs"))).
+		secret := corev1.Secret(name, id.Namespace).WithStringData(r.outputs(id, object.Strings(target, "outputs"))).
 			// The owner tells the order proof which unit supplies the Secret.
 			WithOwnerReferences(applymeta.OwnerReference().
 				WithAPIVersion(terraform.GetAPIVersion()).WithKind(id.Kind).WithName(id.Name).WithUID(terraform.GetUID()))
-		if _, err := p.client.CoreV1().Secrets(id.Namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true}); err != nil {
+		if _, err := r.client.CoreV1().Secrets(id.Namespace).Apply(ctx, secret, metav1.ApplyOptions{FieldManager: kube.FieldManager, Force: true}); err != nil {
 			return
 		}
 		what += ", and Secret " + name + " holds stand-in outputs"
 	}
-	p.applied.Store(terraform.GetUID(), true)
-	p.note(what, "a test must not touch a real cloud")
-	p.markReady(ctx, terraform)
+	r.applied.Store(terraform.GetUID(), true)
+	r.note(what, "a test must not touch a real cloud")
+	r.markReady(ctx, terraform)
 }
 
 // outputs gives the declared values, or else placeholders. A listed output may be "name" or "name:key".
-func (p *Players) outputs(id object.ID, listed []string) map[string]string {
+func (r *Runner) outputs(id object.ID, listed []string) map[string]string {
 	declared := map[string]string{}
-	for _, standIn := range p.Settings.Terraform {
+	for _, standIn := range r.Settings.Terraform {
 		if standIn.Name == id.Name && (standIn.Namespace == "" || standIn.Namespace == id.Namespace) {
 			declared = standIn.Outputs
 		}
@@ -56,7 +56,7 @@ func (p *Players) outputs(id object.ID, listed []string) map[string]string {
 		}
 		value, ok := declared[name]
 		if !ok {
-			value = cmp.Or(p.Repository.RunPlaceholder, "stand-in")
+			value = cmp.Or(r.Repository.RunPlaceholder, "stand-in")
 		}
 		data[key] = value
 	}

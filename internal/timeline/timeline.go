@@ -71,15 +71,19 @@ func (t *Timeline) Expect(served Digests) {
 	}
 }
 
-// Doubt stops a unit from counting as Ready until it has reconciled again on request.
-func (t *Timeline) Doubt(id object.ID, now time.Time) {
+// Invalidate stops a unit from counting as Ready until it has answered a request made since a time.
+func (t *Timeline) Invalidate(id object.ID, since time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if old := t.units[id]; old != nil {
-		unit := *old
-		unit.succeededAt, unit.doubtedAt = 0, now.Round(0)
-		t.units[id] = &unit
+	old := t.units[id]
+	if old == nil || old.Object == nil || answers(old.Object, since) {
+		return
 	}
+	unit := *old
+	unit.succeededAt = 0
+	unit.invalidatedAt = since.Round(0)
+	unit.Since = since
+	t.units[id] = &unit
 }
 
 // Record takes the new state of a unit or source. It reports whether a unit started or became Ready.

@@ -63,7 +63,7 @@ func TestAReadyLeftOverFromTheOldRevisionDoesNotCount(t *testing.T) {
 	record(t, line, app, 4, noon, fromGit, ready, "lastAppliedRevision: 'main@sha1:new'")
 	step("at the new revision", true)
 
-	line.Doubt(app, noon)
+	line.Invalidate(app, noon)
 	record(t, line, app, 5, noon, fromGit, ready, "lastAppliedRevision: 'main@sha1:new', lastHandledReconcileAt: '2026-01-01T11:00:00Z'")
 	step("doubted, with an older request", false)
 	record(t, line, app, 6, noon, fromGit, ready, "lastAppliedRevision: 'main@sha1:new', lastHandledReconcileAt: '2026-01-01T12:00:01Z'")

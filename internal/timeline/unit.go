@@ -39,12 +39,17 @@ type Unit struct {
 
 	// succeededAt is the generation of its last success.
 	succeededAt int64
-	// doubtedAt makes a success count only if it answers a request made since.
-	doubtedAt time.Time
+	// invalidatedAt makes a success count only if it answers a request made since.
+	invalidatedAt time.Time
 }
 
 // Spec returns what the unit asks of Flux.
 func (unit *Unit) Spec() flux.Spec { return flux.SpecOf(unit.Object) }
+
+// SaysReady reports whether its Ready condition is true, which is all that Flux asks of a dependency.
+func (unit *Unit) SaysReady() bool {
+	return Condition(unit.Object, meta.ReadyCondition).Status == metav1.ConditionTrue
+}
 
 // Failure is how an attempt ended.
 type Failure struct {
@@ -73,7 +78,7 @@ func advance(old *Unit, u *unstructured.Unstructured, now Moment) *Unit {
 	switch unit.Phase {
 	case Succeeded:
 		unit.Failure = nil
-		if asked, _ := time.Parse(time.RFC3339Nano, handledRequest(u)); !asked.Before(unit.doubtedAt) {
+		if answers(u, unit.invalidatedAt) {
 			unit.succeededAt = u.GetGeneration()
 		}
 		if !unit.ReadyAt.Seen() {
@@ -108,6 +113,12 @@ func (unit *Unit) fail(old *Unit, failure metav1.Condition, now time.Time) {
 	if len(unit.Errors) < errorsKept && !slices.Contains(unit.Errors, failure.Message) {
 		unit.Errors = append(slices.Clip(unit.Errors), failure.Message)
 	}
+}
+
+// answers reports whether a unit has handled a request that was made no earlier than a time.
+func answers(u *unstructured.Unstructured, since time.Time) bool {
+	asked, _ := time.Parse(time.RFC3339Nano, handledRequest(u))
+	return !asked.Before(since)
 }
 
 func handledRequest(u *unstructured.Unstructured) string {

@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// takePulse asks the API server every second whether it is well, until the context ends. The result says for
+// probeAPIServer asks the API server every second whether it is well, until the context ends. The result says for
 // how long it has not been: watches stay silent when their server is gone.
-func (s *Session) takePulse(ctx context.Context) func() (down time.Duration, why error) {
+func (c *Cluster) probeAPIServer(ctx context.Context) func() (down time.Duration, why error) {
 	var (
 		mu       sync.Mutex
 		failedAt time.Time
@@ -22,7 +22,7 @@ func (s *Session) takePulse(ctx context.Context) func() (down time.Duration, why
 			case <-ticks:
 			}
 			asked := time.Now()
-			err := s.Client.Discovery().RESTClient().Get().AbsPath("/livez/etcd").Timeout(10 * time.Second).MaxRetries(0).Do(ctx).Error()
+			err := c.Client.Discovery().RESTClient().Get().AbsPath("/livez/etcd").Timeout(10 * time.Second).MaxRetries(0).Do(ctx).Error()
 			mu.Lock()
 			if last == nil {
 				failedAt = asked

@@ -13,8 +13,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/run"
 )
 
-// Order is what a command asks of a preview. Of a preview that runs, what it leaves empty stays as it is.
-type Order struct {
+// Request is what a command asks of a preview. Of a preview that runs, what it leaves empty stays as it is.
+type Request struct {
 	Name    string
 	Options run.Options
 	// Test adds the scenarios.
@@ -31,36 +31,37 @@ type Order struct {
 	AllowedSources []string `json:",omitempty"`
 }
 
-// command is the order's name in its report.
-func (o Order) command() string {
-	if o.Test {
-		return "test"
+// job starts the run that a request asks for.
+func (r Request) job(progress run.Progress) *run.Job {
+	r.Options.NoScenarios = !r.Test
+	if r.Test {
+		return run.NewJob("test", r.Options, progress)
 	}
-	return "preview"
+	return run.NewJob("preview", r.Options, progress)
 }
 
-// following completes an order from the one that made the preview, and refuses one that means another cluster.
-func (o Order) following(first Order) (Order, error) {
-	given, was := o.Options, first.Options
+// following completes a request from the one that made the preview, and refuses one that means another cluster.
+func (r Request) following(first Request) (Request, error) {
+	given, was := r.Options, first.Options
 	switch {
 	case given.Dir != "" && !sameFolder(given.Dir, was.Dir):
-		return o, first.mismatch("the folder "+was.Dir, given.Dir)
+		return r, first.mismatch("the folder "+was.Dir, given.Dir)
 	case given.Env != "" && given.Env != was.Env:
-		return o, first.mismatch("the environment "+was.Env, given.Env)
+		return r, first.mismatch("the environment "+was.Env, given.Env)
 	case given.Path != "" && path.Clean(given.Path) != path.Clean(was.Path):
-		return o, first.mismatch(fmt.Sprintf("--path %q", was.Path), given.Path)
+		return r, first.mismatch(fmt.Sprintf("--path %q", was.Path), given.Path)
 	case len(given.Only) > 0 && !slices.Equal(slices.Sorted(slices.Values(given.Only)), slices.Sorted(slices.Values(was.Only))):
-		return o, first.mismatch(fmt.Sprintf("--only %q", strings.Join(was.Only, ",")), strings.Join(given.Only, ","))
+		return r, first.mismatch(fmt.Sprintf("--only %q", strings.Join(was.Only, ",")), strings.Join(given.Only, ","))
 	case len(given.Overrides.AllowEgress) > 0 && !slices.Equal(given.Overrides.AllowEgress, was.Overrides.AllowEgress):
-		return o, first.mismatch(fmt.Sprintf("--allow-egress %q", strings.Join(was.Overrides.AllowEgress, ",")), strings.Join(given.Overrides.AllowEgress, ","))
-	case o.GatewayPort != 0 && o.GatewayPort != first.GatewayPort:
-		return o, first.mismatch(fmt.Sprint("--gateway-port ", first.GatewayPort), o.GatewayPort)
-	case o.Gateway != "" && o.Gateway != first.Gateway:
-		return o, first.mismatch(fmt.Sprintf("--gateway %q", first.Gateway), o.Gateway)
+		return r, first.mismatch(fmt.Sprintf("--allow-egress %q", strings.Join(was.Overrides.AllowEgress, ",")), strings.Join(given.Overrides.AllowEgress, ","))
+	case r.GatewayPort != 0 && r.GatewayPort != first.GatewayPort:
+		return r, first.mismatch(fmt.Sprint("--gateway-port ", first.GatewayPort), r.GatewayPort)
+	case r.Gateway != "" && r.Gateway != first.Gateway:
+		return r, first.mismatch(fmt.Sprintf("--gateway %q", first.Gateway), r.Gateway)
 	}
-	o.Options, o.AllowedSources = was, slices.Concat(first.AllowedSources, o.AllowedSources)
-	o.Options.Tags, o.Options.Exclude = given.Tags, slices.Concat(was.Exclude, given.Exclude)
-	over, asked := &o.Options.Overrides, given.Overrides
+	r.Options, r.AllowedSources = was, slices.Concat(first.AllowedSources, r.AllowedSources)
+	r.Options.Tags, r.Options.Exclude = given.Tags, slices.Concat(was.Exclude, given.Exclude)
+	over, asked := &r.Options.Overrides, given.Overrides
 	over.Provider, over.Timeout = cmp.Or(asked.Provider, over.Provider), cmp.Or(asked.Timeout, over.Timeout)
 	over.Features, over.SkipTags = asked.Features, asked.SkipTags
 	if asked.KubernetesVersion != "" || asked.NodeImage != "" {
@@ -68,11 +69,11 @@ func (o Order) following(first Order) (Order, error) {
 	}
 	over.Mirrors.Registries = config.Overlaid(over.Mirrors.Registries, asked.Mirrors.Registries)
 	over.Mirrors.Charts = config.Overlaid(over.Mirrors.Charts, asked.Mirrors.Charts)
-	return o, nil
+	return r, nil
 }
 
 // fits refuses settings that only a new cluster can have.
-func (o Order) fits(was, now config.Settings) error {
+func (r Request) fits(was, now config.Settings) error {
 	for _, setting := range []struct {
 		name     string
 		was, now any
@@ -86,12 +87,12 @@ func (o Order) fits(was, now config.Settings) error {
 		{"mirrors.registries", was.Mirrors.Registries, now.Mirrors.Registries},
 	} {
 		if !reflect.DeepEqual(setting.was, setting.now) {
-			return o.mismatch(fmt.Sprintf("%s %q", setting.name, setting.was), fmt.Sprintf("%q", setting.now))
+			return r.mismatch(fmt.Sprintf("%s %q", setting.name, setting.was), fmt.Sprintf("%q", setting.now))
 		}
 	}
 	return nil
 }
 
-func (o Order) mismatch(has string, wanted any) error {
-	return config.Usagef("the preview %[1]s has %[2]s, not %[3]v: remove it with 'bringup preview down %[1]s', or use another name", o.Name, has, wanted)
+func (r Request) mismatch(has string, wanted any) error {
+	return config.Usagef("the preview %[1]s has %[2]s, not %[3]v: remove it with 'bringup preview down %[1]s', or use another name", r.Name, has, wanted)
 }
