@@ -19,16 +19,17 @@ var StaleCRD = rule.Define("stale-crd", "After an upgrade, a CRD differs from th
 
 const replaceFix = "Helm does not upgrade a chart's crds folder by itself. Add to the spec:\n  upgrade:\n    crds: CreateReplace"
 
-// staleCRDs finds those that a move left different from what a new cluster gets. It gives one finding for each unit.
+// staleCRDs finds the CRDs that a move left different from what a new cluster gets. It gives one finding for each unit.
 func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
-	stale, lucky := map[object.ID][]string{}, map[object.ID][]string{}
+	stale := map[object.ID][]string{}
+	replacedBySSA := map[object.ID][]string{}
 	for _, id := range slices.SortedFunc(maps.Keys(m.wanted.definitions), object.Compare) {
 		labels := m.wanted.objects[id].Labels
 		owner, applied := object.AppliedBy(labels)
 		inFolder := owner.Is(object.HelmRelease) && labels["app.kubernetes.io/managed-by"] != "Helm" && !m.replacesCRDs(owner)
 		if wanted := m.wanted.definitions[id].schemas; !applied || after.definitions[id].schemas == wanted {
 			if old, was := m.before.definitions[id]; was && old.schemas != wanted && inFolder && !m.back {
-				lucky[owner] = append(lucky[owner], id.Name)
+				replacedBySSA[owner] = append(replacedBySSA[owner], id.Name)
 			}
 			continue
 		}
@@ -53,11 +54,12 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 		}
 		findings = append(findings, f)
 	}
-	for _, owner := range slices.SortedFunc(maps.Keys(lucky), object.Compare) {
+	for _, owner := range slices.SortedFunc(maps.Keys(replacedBySSA), object.Compare) {
 		f := place(m.to, StaleCRD, owner, owner)
-		f.Severity, f.Fix = finding.Warning, replaceFix
+		f.Severity = finding.Warning
+		f.Fix = replaceFix
 		f.Message = "these CRDs were updated only because this release uses server-side apply; one that was first installed before Flux 2.8 " +
-			"does not, and would keep the old ones: " + report.Some(lucky[owner], 5)
+			"does not, and would keep the old ones: " + report.Some(replacedBySSA[owner], 5)
 		findings = append(findings, f)
 	}
 	return findings
@@ -68,7 +70,7 @@ func (m move) replacesCRDs(release object.ID) bool {
 	return unit != nil && unit.Spec().UpgradeCRDs() == "CreateReplace"
 }
 
-// unservedVersions warns of the step before the one that the API server refuses.
+// unservedVersions warns of a CRD that stops serving a stored version. The API server refuses the next step, which drops it.
 func (m move) unservedVersions(after state) []finding.Finding {
 	var findings []finding.Finding
 	for _, id := range slices.SortedFunc(maps.Keys(after.definitions), object.Compare) {
@@ -94,7 +96,8 @@ func place(in *run.Input, ruleID string, id, owner object.ID) finding.Finding {
 	f := finding.Finding{Rule: ruleID, Severity: finding.Error, Object: id}
 	for _, candidate := range []object.ID{owner, id} {
 		if manifest := in.Repository.Find(candidate); manifest != nil && manifest.File != "" {
-			f.File, f.Line = manifest.File, manifest.Line
+			f.File = manifest.File
+			f.Line = manifest.Line
 		}
 	}
 	if owner.Name != "" && owner != id {

@@ -63,7 +63,8 @@ func compareObjects(before, after *repo.Repository) []report.Difference {
 	}
 	var list []report.Difference
 	for _, id := range slices.SortedFunc(maps.Keys(all), object.Compare) {
-		old, now := before.Find(id), after.Find(id)
+		old := before.Find(id)
+		now := after.Find(id)
 		if old == nil || now == nil || !reflect.DeepEqual(old.Object, now.Object) {
 			list = append(list, report.Difference{Kind: "object", Name: id.String(), Action: action(old != nil, now != nil)})
 		}
@@ -79,7 +80,8 @@ func charts(r *repo.Repository) map[string]string {
 		}
 		template := object.Map(unit.Object.Object, "spec", "chart", "spec")
 		name, version := localChart(r, template)
-		name, version = cmp.Or(name, object.String(template, "chart")), cmp.Or(version, object.String(template, "version"))
+		name = cmp.Or(name, object.String(template, "chart"))
+		version = cmp.Or(version, object.String(template, "version"))
 		if source := r.Find(unit.Source); source != nil && template == nil {
 			spec := object.Map(source.Object, "spec")
 			name = cmp.Or(object.String(spec, "url"), object.String(spec, "chart"))

@@ -37,7 +37,8 @@ func (m move) losses(after state) []finding.Finding {
 		if !wanted {
 			if !m.back {
 				f := place(m.from, StateRemoved, id, owner)
-				f.Severity, f.Message = finding.Warning, "it is deleted with all that it holds, since the new revision no longer has it"
+				f.Severity = finding.Warning
+				f.Message = "it is deleted with all that it holds, since the new revision no longer has it"
 				f.Fix = fmt.Sprintf("If that is meant, approve it in bringup.yaml:\n  waivers:\n    - rule: %s\n      object: %s\n      reason: no longer needed", StateRemoved, id)
 				findings = append(findings, f)
 			}
@@ -74,7 +75,9 @@ func (m move) handovers() (findings []finding.Finding, explained map[object.ID]b
 			if owner == nil || owner.ID == old.ID || protected(o) || successor != nil && (!holdsState(o.ID) || slices.Contains(successor.DependsOn, owner.ID)) {
 				continue
 			}
-			heir, moved, explained[o.ID] = owner, append(moved, o.ID.String()), true
+			heir = owner
+			moved = append(moved, o.ID.String())
+			explained[o.ID] = true
 		}
 		if heir == nil {
 			continue

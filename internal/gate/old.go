@@ -23,8 +23,11 @@ func (g *gate) readOld(ctx context.Context) (err error) {
 	// Both revisions run on the same kind of cluster, reached in the same way.
 	settings := g.Input.Settings
 	over := &options.Overrides
-	over.Provider, over.KubernetesVersion, over.NodeImage = settings.Provider, settings.KubernetesVersion, settings.NodeImage
-	over.Timeout, over.Mirrors = settings.Timeout, settings.Mirrors
+	over.Provider = settings.Provider
+	over.KubernetesVersion = settings.KubernetesVersion
+	over.NodeImage = settings.NodeImage
+	over.Timeout = settings.Timeout
+	over.Mirrors = settings.Mirrors
 	if info, statErr := os.Stat(g.from); statErr == nil && info.IsDir() {
 		if _, refErr := snapshot.Resolve(ctx, g.Options.Dir, g.from); refErr == nil {
 			return config.Usagef("--from %[1]s is both a folder and a Git ref: write ./%[1]s or %[1]s^0", g.from)

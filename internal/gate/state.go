@@ -26,7 +26,8 @@ type definition struct {
 	schemas [sha256.Size]byte
 }
 
-// holdsState leaves out what Flux itself makes again with no loss. Deleting a HelmRelease uninstalls it, so that counts.
+// holdsState reports whether deleting an object loses something that Flux cannot make again.
+// Deleting a HelmRelease uninstalls it, so that counts.
 func holdsState(id object.ID) bool {
 	return id.Is(object.CRD, object.Namespace, object.VolumeClaim, object.HelmRelease) || !object.IsBuiltIn(id.Group) && !object.IsFlux(id.Group)
 }

@@ -40,7 +40,8 @@ func Of(ctx context.Context, dir, since string, log io.Writer) (Matrix, error) {
 	var earlier string
 	if since != "" {
 		var remove func()
-		if earlier, remove, err = scratch.New(); err != nil {
+		earlier, remove, err = scratch.New()
+		if err != nil {
 			return m, err
 		}
 		defer remove()
@@ -60,7 +61,8 @@ func Of(ctx context.Context, dir, since string, log io.Writer) (Matrix, error) {
 		versions := settings.KubernetesVersions
 		if len(versions) == 0 {
 			// Passed back as a flag, a version would replace the node image.
-			if versions = []string{settings.KubernetesVersion}; settings.NodeImage != "" {
+			versions = []string{settings.KubernetesVersion}
+			if settings.NodeImage != "" {
 				versions = []string{""}
 			}
 		}

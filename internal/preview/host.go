@@ -61,7 +61,8 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 	// The pipe closes however the command ends.
 	var detached atomic.Bool
 	go func() {
-		if _, _ = io.Copy(io.Discard, stdin); !detached.Load() {
+		_, _ = io.Copy(io.Discard, stdin)
+		if !detached.Load() {
 			h.end(errAbandoned)
 		}
 	}()
@@ -125,7 +126,8 @@ func (h *host) open(ctx context.Context, job *run.Job) (err error) {
 	in := job.Input
 	switch provider := in.Settings.Provider; {
 	case provider == "kind":
-		if h.gateway, err = openGatewayPort(h.first.GatewayPort, h.first.Gateway); err != nil {
+		h.gateway, err = openGatewayPort(h.first.GatewayPort, h.first.Gateway)
+		if err != nil {
 			return err
 		}
 		h.first.GatewayPort = h.gateway.port()
@@ -156,13 +158,17 @@ func (h *host) claim(entry *ledger.Entry) error {
 	}
 	go func() { _ = h.server.Serve(listener) }() // It ends with the process.
 	if crashes, err := os.Create(filepath.Join(entry.Dir, crashFile)); err == nil {
-		_, _ = debug.SetCrashOutput(crashes, debug.CrashOptions{}), crashes.Close()
+		_ = debug.SetCrashOutput(crashes, debug.CrashOptions{})
+		_ = crashes.Close()
 	}
 	h.entry = entry
-	h.state.Version, h.state.PID, h.state.Source = Version, os.Getpid(), h.first.Options.Dir
+	h.state.Version = Version
+	h.state.PID = os.Getpid()
+	h.state.Source = h.first.Options.Dir
 	h.state.StartedIn, _ = os.Getwd() // Without it, the preview is still known in its repository.
 	return ledger.Ledger{Dir: filepath.Dir(entry.Dir)}.Inspect(func(entries []ledger.Stored) error {
-		previews, wanted := among(entries), h.first.Name
+		previews := among(entries)
+		wanted := h.first.Name
 		for n := 2; slices.ContainsFunc(previews, func(p Preview) bool { return p.Cluster.Live && p.Name == h.first.Name }); n++ {
 			if !h.first.OnlyIfFailed {
 				return errNameTaken

@@ -27,7 +27,8 @@ func launch(ctx context.Context, book ledger.Ledger, request Request, progress r
 	cmd := exec.Command(self, "preview", HostCommand)
 	// In a session of its own, it has no terminal to be closed or interrupted from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env, cmd.Stderr = append(os.Environ(), "BRINGUP_STATE_DIR="+book.Dir), &stderr
+	cmd.Env = append(os.Environ(), "BRINGUP_STATE_DIR="+book.Dir)
+	cmd.Stderr = &stderr
 	lifeline, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()
 	if err := errors.Join(inErr, outErr); err != nil {

@@ -64,7 +64,8 @@ func among(entries []ledger.Stored) []Preview {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
-			p.State, p.Cluster.Err = State{Name: stored.Name}, errors.Join(stored.Err, err)
+			p.State = State{Name: stored.Name}
+			p.Cluster.Err = errors.Join(stored.Err, err)
 		}
 		previews = append(previews, p)
 	}

@@ -42,7 +42,8 @@ func (r Request) job(progress run.Progress) *run.Job {
 
 // following completes a request from the one that made the preview, and refuses one that means another cluster.
 func (r Request) following(first Request) (Request, error) {
-	given, was := r.Options, first.Options
+	given := r.Options
+	was := first.Options
 	switch {
 	case given.Dir != "" && !sameFolder(given.Dir, was.Dir):
 		return r, first.mismatch("the folder "+was.Dir, given.Dir)
@@ -59,13 +60,19 @@ func (r Request) following(first Request) (Request, error) {
 	case r.Gateway != "" && r.Gateway != first.Gateway:
 		return r, first.mismatch(fmt.Sprintf("--gateway %q", first.Gateway), r.Gateway)
 	}
-	r.Options, r.AllowedSources = was, slices.Concat(first.AllowedSources, r.AllowedSources)
-	r.Options.Tags, r.Options.Exclude = given.Tags, slices.Concat(was.Exclude, given.Exclude)
-	over, asked := &r.Options.Overrides, given.Overrides
-	over.Provider, over.Timeout = cmp.Or(asked.Provider, over.Provider), cmp.Or(asked.Timeout, over.Timeout)
-	over.Features, over.SkipTags = asked.Features, asked.SkipTags
+	r.Options = was
+	r.AllowedSources = slices.Concat(first.AllowedSources, r.AllowedSources)
+	r.Options.Tags = given.Tags
+	r.Options.Exclude = slices.Concat(was.Exclude, given.Exclude)
+	over := &r.Options.Overrides
+	asked := given.Overrides
+	over.Provider = cmp.Or(asked.Provider, over.Provider)
+	over.Timeout = cmp.Or(asked.Timeout, over.Timeout)
+	over.Features = asked.Features
+	over.SkipTags = asked.SkipTags
 	if asked.KubernetesVersion != "" || asked.NodeImage != "" {
-		over.KubernetesVersion, over.NodeImage = asked.KubernetesVersion, asked.NodeImage
+		over.KubernetesVersion = asked.KubernetesVersion
+		over.NodeImage = asked.NodeImage
 	}
 	over.Mirrors.Registries = config.Overlaid(over.Mirrors.Registries, asked.Mirrors.Registries)
 	over.Mirrors.Charts = config.Overlaid(over.Mirrors.Charts, asked.Mirrors.Charts)

@@ -15,7 +15,8 @@ const socketPathLimit = 103
 
 func listen(dir string) (listener *net.UnixListener, err error) {
 	err = bySocketPath(dir, func(path string) (err error) {
-		if listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"}); err == nil {
+		listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: path, Net: "unix"})
+		if err == nil {
 			listener.SetUnlinkOnClose(false) // It goes with the folder.
 		}
 		return err
@@ -41,7 +42,8 @@ func bySocketPath(dir string, use func(path string) error) error {
 		return err
 	}
 	link := filepath.Join(short, "entry")
-	if err = os.Symlink(dir, link); err == nil {
+	err = os.Symlink(dir, link)
+	if err == nil {
 		err = use(filepath.Join(link, socketFile))
 	}
 	return errors.Join(err, os.RemoveAll(short))

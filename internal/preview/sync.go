@@ -81,7 +81,8 @@ func (h *host) scenarios(job *run.Job, request Request) run.Step {
 // revision is the short commit and, where the files are not the commit's, a digest that tells one edit from the next.
 func revision(in *run.Input) string {
 	commit, dirty := strings.CutSuffix(in.Repository.Revision, "-dirty")
-	if commit = commit[:min(len(commit), 7)]; commit != "" && !dirty {
+	commit = commit[:min(len(commit), 7)]
+	if commit != "" && !dirty {
 		return commit
 	}
 	var digests []byte

@@ -68,7 +68,9 @@ func (p Preview) awaitSave(ctx context.Context, look func() string, seen string)
 			return now, nil
 		}
 		// In a large repository, looking must not take the processor.
-		if last, pause = now, max(lookEvery, 10*time.Since(began)); now != seen {
+		last = now
+		pause = max(lookEvery, 10*time.Since(began))
+		if now != seen {
 			pause = lookEvery / 4
 		}
 	}

@@ -8,7 +8,8 @@ import (
 
 // text draws each unit below the one that applies it, and after the siblings that it waits for.
 func (g Graph) text() string {
-	children, depth := map[string][]Unit{}, chainLengths(g.Units)
+	children := map[string][]Unit{}
+	depth := chainLengths(g.Units)
 	for _, u := range g.Units {
 		children[u.Parent] = append(children[u.Parent], u)
 	}
@@ -18,12 +19,15 @@ func (g Graph) text() string {
 		units := children[parent]
 		slices.SortStableFunc(units, func(a, b Unit) int { return depth[a.ID] - depth[b.ID] })
 		for i, u := range units {
-			branch, below := "├─ ", "│  "
+			branch := "├─ "
+			below := "│  "
 			switch {
 			case parent == "":
-				branch, below = "", ""
+				branch = ""
+				below = ""
 			case i == len(units)-1:
-				branch, below = "└─ ", "   "
+				branch = "└─ "
+				below = "   "
 			}
 			fmt.Fprintln(&out, indent+branch+treeLine(u))
 			draw(u.ID, indent+below)
@@ -58,7 +62,8 @@ func treeLine(u Unit) string {
 
 // chainLengths gives the length of the longest chain of dependencies behind each unit. A cycle counts once.
 func chainLengths(units []Unit) map[string]int {
-	dependsOn, depth := map[string][]string{}, map[string]int{}
+	dependsOn := map[string][]string{}
+	depth := map[string]int{}
 	for _, u := range units {
 		dependsOn[u.ID] = u.DependsOn
 	}

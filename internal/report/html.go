@@ -43,7 +43,8 @@ func WriteHTML(w io.Writer, r *Report) error {
 	if err != nil {
 		return err
 	}
-	critical, drawn := criticalPath(r.Units), r.notable(graphUnits)
+	critical := criticalPath(r.Units)
+	drawn := r.notable(graphUnits)
 	p := page{
 		Report: r, Word: verdictWord(r.Verdict), Subject: r.subject(), Counts: r.counts(), Caveats: r.caveats(),
 		Errors: r.findings(finding.Error), Warnings: r.findings(finding.Warning), Failed: r.failures(),

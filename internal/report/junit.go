@@ -93,7 +93,8 @@ func WriteJUnit(w io.Writer, r *Report) error {
 
 func (f *junitFile) addUnits(r *Report) {
 	for _, u := range InOrder(r.Units) {
-		c, seconds := junitCase{Name: u.ID + " is Ready", File: u.File, Line: u.Line}, 0.0
+		c := junitCase{Name: u.ID + " is Ready", File: u.File, Line: u.Line}
+		seconds := 0.0
 		switch state := u.State(); {
 		case state == Ready && u.StartedAt != nil && u.ReadyAt != nil:
 			seconds = u.ReadyAt.Sub(*u.StartedAt).Seconds()
@@ -110,10 +111,14 @@ func (f *junitFile) add(suiteName string, c junitCase, seconds float64) *junitSu
 	suiteName = oneLine(suiteName)
 	i := slices.IndexFunc(f.Suites, func(s *junitSuite) bool { return s.Name == suiteName })
 	if i < 0 {
-		i, f.Suites = len(f.Suites), append(f.Suites, &junitSuite{Name: suiteName})
+		i = len(f.Suites)
+		f.Suites = append(f.Suites, &junitSuite{Name: suiteName})
 	}
 	suite := f.Suites[i]
-	c.Name, c.File, c.Class, c.Time = oneLine(c.Name), oneLine(c.File), oneLine(f.class+"."+suiteName), junitTime(seconds)
+	c.Name = oneLine(c.Name)
+	c.File = oneLine(c.File)
+	c.Class = oneLine(f.class + "." + suiteName)
+	c.Time = junitTime(seconds)
 	suite.Cases = append(suite.Cases, c)
 	suite.count(c)
 	f.count(c)

@@ -29,7 +29,8 @@ func WriteMarkdown(w io.Writer, r *Report) error {
 	var text string
 	for _, d := range details {
 		m := &markdown{report: r, detail: d}
-		if text = m.render(); len(text) < MarkdownLimit {
+		text = m.render()
+		if len(text) < MarkdownLimit {
 			break
 		}
 	}
@@ -88,7 +89,8 @@ func (m *markdown) render() string {
 
 func (m *markdown) causes() {
 	r := m.report
-	errs, failed := r.findings(finding.Error), r.failures()
+	errs := r.findings(finding.Error)
+	failed := r.failures()
 	if len(errs)+len(failed) > 0 {
 		m.add("### Cause")
 	}
@@ -131,7 +133,9 @@ func (m *markdown) units() {
 		return
 	}
 	m.fold("Units", len(r.Units), func() {
-		origin, critical, units := r.origin(), criticalPath(r.Units), r.notable(m.detail.units)
+		origin := r.origin()
+		critical := criticalPath(r.Units)
+		units := r.notable(m.detail.units)
 		m.table([]string{"", "Unit", "Started", "Took", "Notes"}, rows(m, units, func(u Unit) []string {
 			mark, _ := u.State().Mark()
 			started, took := u.times(origin)

@@ -20,7 +20,8 @@ func markdownProse(text string) string {
 	var out, odd []string
 	flush := func() {
 		if len(odd) > 0 {
-			out, odd = append(out, markdownCode(strings.Join(odd, " "))), nil
+			out = append(out, markdownCode(strings.Join(odd, " ")))
+			odd = nil
 		}
 	}
 	for i, word := range strings.Fields(visible(text)) {
@@ -37,7 +38,8 @@ func markdownProse(text string) string {
 
 // markdownCode is inline code that is also safe in a table's cell.
 func markdownCode(text string) string {
-	if text = oneLine(text); text == "" {
+	text = oneLine(text)
+	if text == "" {
 		return ""
 	}
 	if !strings.ContainsAny(text, "`|\\") {

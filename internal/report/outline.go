@@ -111,7 +111,9 @@ func (r *Report) counts() string {
 	if r.ran() {
 		units = fmt.Sprintf("%d of %s Ready", len(r.units(Ready)), units)
 	}
-	passed, failed, skipped := len(r.scenarios(Passed)), len(r.scenarios(Failed)), len(r.scenarios(Skipped))
+	passed := len(r.scenarios(Passed))
+	failed := len(r.scenarios(Failed))
+	skipped := len(r.scenarios(Skipped))
 	suspended := len(r.units(Suspended))
 	return joinSet(", ",
 		nouns(len(r.findings(finding.Error)), "error"),

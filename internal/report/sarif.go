@@ -21,7 +21,9 @@ type sarifObject = map[string]any
 func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
 	w, r = redact.Document(w, r)
 	var ruleIDs []string
-	rules, results, notes := []any{}, []any{}, []any{}
+	rules := []any{}
+	results := []any{}
+	notes := []any{}
 	for _, f := range slices.Concat(r.Findings, r.Waived) {
 		if !slices.Contains(ruleIDs, f.Rule) {
 			ruleIDs = append(ruleIDs, f.Rule)

@@ -16,7 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
-// The API server reads its admission policies once a second.
+// admissionLag is how long a new policy takes to have effect: the API server reads them once a second.
 const admissionLag = 1500 * time.Millisecond
 
 // reconcileAgain has the units of a rollout that is up reconcile once more, as Flux would at their interval.

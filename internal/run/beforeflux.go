@@ -56,9 +56,11 @@ func (r *Rollout) updateEarly(ctx context.Context, old *repo.Repository, objects
 	return bootstrap.Apply(ctx, r.Client, slices.DeleteFunc(slices.Clone(objects), func(o *repo.Object) bool { return !isRoot(o) }))
 }
 
-// sameEntry ignores a change to a HelmRelease: in a cluster that exists, only Flux acts on that.
+// sameEntry compares two charts of beforeFlux. It ignores a change to a HelmRelease:
+// in a cluster that exists, only Flux acts on that.
 func sameEntry(a, b *repo.Chart) bool {
-	first, second := a.Early, b.Early
+	first := a.Early
+	second := b.Early
 	first.Line = second.Line
 	return first == second && reflect.DeepEqual(a.Overrides, b.Overrides)
 }

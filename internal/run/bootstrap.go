@@ -38,7 +38,8 @@ func (r *Rollout) bootstrap(ctx context.Context, record *Record) (err error) {
 	if err := r.noteWhatCameFirst(ctx); err != nil {
 		return err
 	}
-	if r.timeline, err = timeline.Watch(r.lifetime, r.Client); err != nil {
+	r.timeline, err = timeline.Watch(r.lifetime, r.Client)
+	if err != nil {
 		return err
 	}
 	r.startStandIns()

@@ -36,7 +36,7 @@ func (c *Cluster) cloudPolicies() (policies []admission.Policy, standIns []repor
 	return policies, standIns
 }
 
-// runPlaceholder is for clusters that others could reach, since placeholders become their passwords.
+// runPlaceholder is a random placeholder, for clusters that others could reach: placeholders become their passwords.
 // All clusters and revisions of one run share it. It is short enough to be part of a name.
 var runPlaceholder = sync.OnceValue(drawPlaceholder)
 

@@ -21,7 +21,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
-// A cluster may outlive its run's timeout by this much before sweep takes it for lost.
+// grace is how long a cluster may outlive its run's timeout before sweep takes it for lost.
 const grace = 30 * time.Minute
 
 // Cluster is a test cluster, from its creation to its deletion. It is used from one goroutine at a time.

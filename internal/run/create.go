@@ -22,7 +22,8 @@ func (r *Rollout) create(ctx context.Context, record *Record, spec cluster.Spec)
 	record.Stage("creating the cluster")
 	record.Note("%s, on %s", r.Entry.Name, r.Entry.Provider)
 	r.extend()
-	if r.proxy, err = proxy.New(r.lifetime, fetch.New(cmp.Or(r.Input.Origin, r.Input.Dir), r.Input.Settings.Mirrors)); err != nil {
+	r.proxy, err = proxy.New(r.lifetime, fetch.New(cmp.Or(r.Input.Origin, r.Input.Dir), r.Input.Settings.Mirrors))
+	if err != nil {
 		return err
 	}
 	spec.Proxy = r.proxy
@@ -75,11 +76,13 @@ func (r *Rollout) prepare(ctx context.Context, record *Record) (err error) {
 	r.manifests = bootstrap.Options{Manifests: r.capabilities.Manifests, Pinned: r.capabilities.Manifests != nil, Dir: r.Entry.Dir}
 	r.manifests.Overlays = bootstrap.Overlays(r.Input.Settings)
 	if !r.manifests.Pinned {
-		if r.manifests.Manifests, err = bootstrap.FetchManifests(ctx, r.proxy.Fetcher, filepath.Join(r.Entry.Dir, "manifests")); err != nil {
+		r.manifests.Manifests, err = bootstrap.FetchManifests(ctx, r.proxy.Fetcher, filepath.Join(r.Entry.Dir, "manifests"))
+		if err != nil {
 			return err
 		}
 	}
-	if r.plan, err = bootstrap.NewPlan(r.Input.Repository, r.manifests); err != nil {
+	r.plan, err = bootstrap.NewPlan(r.Input.Repository, r.manifests)
+	if err != nil {
 		return err
 	}
 	return r.fetchCharts(ctx, record)
@@ -93,7 +96,8 @@ func (r *Rollout) connect(ctx context.Context) (err error) {
 		case <-r.lifetime.Done():
 		}
 	}()
-	if r.Client, err = kube.New(r.provided.Config); err != nil {
+	r.Client, err = kube.New(r.provided.Config)
+	if err != nil {
 		return err
 	}
 	err = kube.Eventually(ctx, time.Minute, "reaching the API server", func(context.Context) error {

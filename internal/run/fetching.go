@@ -16,10 +16,12 @@ import (
 
 // serveFlux gives Flux the working tree and its way out, before it starts.
 func (r *Rollout) serveFlux(ctx context.Context) (err error) {
-	if r.packed, err = serve.Pack(r.Input.Repository.Trees); err != nil {
+	r.packed, err = serve.Pack(r.Input.Repository.Trees)
+	if err != nil {
 		return err
 	}
-	if r.redirector, err = redirect.New(r.proxy, r.Client); err != nil {
+	r.redirector, err = redirect.New(r.proxy, r.Client)
+	if err != nil {
 		return err
 	}
 	r.redirector.Route(r.Input.Repository, r.packed)
@@ -45,7 +47,8 @@ func (r *Rollout) serveFlux(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	namespace, apply := r.Input.Repository.Bootstrap.Namespace, metav1.ApplyOptions{FieldManager: kube.FieldManager + "-proxy"}
+	namespace := r.Input.Repository.Bootstrap.Namespace
+	apply := metav1.ApplyOptions{FieldManager: kube.FieldManager + "-proxy"}
 	if _, err := r.Client.CoreV1().Namespaces().Apply(ctx, corev1.Namespace(namespace), apply); err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ func (c *Cluster) checkFlux(in *Input, note func(format string, args ...any)) er
 func (r *Rollout) excuseOtherFlux(causes []diagnose.Cause) {
 	for i := range causes {
 		if why := r.plan.Excuse(causes[i].Message); why != "" {
-			causes[i].Outside, causes[i].Fix = true, why
+			causes[i].Outside = true
+			causes[i].Fix = why
 		}
 	}
 }

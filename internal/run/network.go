@@ -55,7 +55,8 @@ func (r *Rollout) beforeFlux() []*repo.Object {
 	if r.api == nil {
 		return before
 	}
-	id, u := r.apiConfigMap(), &unstructured.Unstructured{}
+	id := r.apiConfigMap()
+	u := &unstructured.Unstructured{}
 	u.SetGroupVersionKind(object.ConfigMap.WithVersion("v1"))
 	u.SetNamespace(id.Namespace)
 	u.SetName(id.Name)

@@ -28,7 +28,7 @@ func (c *Cluster) readSecrets(ctx context.Context) error {
 	return nil
 }
 
-// learnSecrets is readSecrets, even once the run has been stopped.
+// learnSecrets tells the redactor the same, even once the run has been stopped.
 func (c *Cluster) learnSecrets(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 20*time.Second)
 	defer cancel()

@@ -19,7 +19,7 @@ import (
 const (
 	assessEvery = 250 * time.Millisecond
 	restPerUnit = 5 * time.Millisecond
-	// An API server that restarts is back well within this.
+	// outageLimit is how long the API server may be silent. One that restarts is back well within it.
 	outageLimit = time.Minute
 )
 

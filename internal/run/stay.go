@@ -14,7 +14,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
-// Resend is Switch for a cluster that people have had their hands on. A Kustomization whose source is
+// Resend switches a cluster that people may have changed by hand to a revision. A Kustomization whose source is
 // unchanged applies again too, since its Ready may be older than a change by hand.
 func (c *Cluster) Resend(ctx context.Context, in *Input) error {
 	before := c.Current.packed
@@ -22,7 +22,7 @@ func (c *Cluster) Resend(ctx context.Context, in *Input) error {
 		return err
 	}
 	for id, unit := range c.timeline.State().Units {
-		if id.Is(object.Kustomization) && !object.Bool(unit.Object.Object, "spec", "suspend") {
+		if id.Is(object.Kustomization) && !unit.Spec().Suspended() {
 			c.refresh(ctx, id)
 		}
 	}

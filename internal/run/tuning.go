@@ -5,6 +5,8 @@ import "github.com/bringup-dev/bringup/internal/tuning"
 // tuning is how Flux differs from the repository's, in the current revision.
 func (r *Rollout) tuning() tuning.Set {
 	facts := r.plan.TuningFacts(r.Input.Repository)
-	facts.Untuned, facts.Drills, facts.Preview = r.Input.Settings.Untuned, r.lease.Drills, r.lease.Stays
+	facts.Untuned = r.Input.Settings.Untuned
+	facts.Drills = r.lease.Drills
+	facts.Preview = r.lease.Stays
 	return tuning.Choose(tuning.Flux, facts)
 }

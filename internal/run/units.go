@@ -32,7 +32,8 @@ func (r *Rollout) units(view *diagnose.View, assessment diagnose.Assessment) []r
 		if parent, labelled := object.AppliedBy(unit.Object.GetLabels()); labelled && parent != unit.ID {
 			found.Parent = parent.String()
 			if above := repository.Unit(parent); above != nil {
-				found.Component, found.Layer = above.Component, above.Layer
+				found.Component = above.Component
+				found.Layer = above.Layer
 			}
 		}
 		units = append(units, observed(found, unit.ID, view, assessment, clock))
@@ -56,8 +57,11 @@ func observed(unit report.Unit, id object.ID, view *diagnose.View, assessment di
 	}
 	unit.Suspended = seen.Phase == timeline.Suspended
 	unit.Ready = !unit.Suspended && view.Ready(seen)
-	unit.CreatedAt, unit.StartedAt, unit.ReadyAt = clock(seen.CreatedAt), clock(seen.StartedAt), clock(seen.ReadyAt)
-	unit.FailedAttempts, unit.Retries = seen.FailedAttempts, slices.Clone(seen.Errors)
+	unit.CreatedAt = clock(seen.CreatedAt)
+	unit.StartedAt = clock(seen.StartedAt)
+	unit.ReadyAt = clock(seen.ReadyAt)
+	unit.FailedAttempts = seen.FailedAttempts
+	unit.Retries = slices.Clone(seen.Errors)
 	if unit.Ready {
 		unit.BlockedBy = nil
 	} else {
