@@ -16,7 +16,7 @@ import (
 // TwoOwners is a rule.
 var TwoOwners = define(Rule{
 	ID:  "two-owners",
-	Doc: "Two units apply the same object.",
+	Doc: "Two units apply the same object, or install one Helm release.",
 	Run: (*checker).owners,
 })
 
@@ -28,6 +28,7 @@ type owned struct {
 
 // owners finds the objects that several units apply.
 func (c *checker) owners() {
+	c.releaseNames()
 	for id, copies := range c.copies {
 		// What the operator generates tells Flux to leave it alone.
 		if len(copies) < 2 || repo.Unresolved(id.String()) || copies[0].unit.ID.Is(object.FluxInstance) {
@@ -53,6 +54,25 @@ func (c *checker) owners() {
 			f.Message += "; each undoes the other's changes, and either can prune it"
 		}
 		c.add(f)
+	}
+}
+
+// releaseNames finds the HelmReleases that Helm takes for one release.
+func (c *checker) releaseNames() {
+	first := map[string]*repo.Unit{}
+	for _, u := range c.active {
+		spec := u.Spec()
+		release := spec.StorageNamespace() + "/" + spec.ReleaseName()
+		if !u.ID.Is(object.HelmRelease) || spec.Remote() || repo.Unresolved(release) {
+			continue
+		}
+		if first[release] == nil {
+			first[release] = u
+			continue
+		}
+		c.fail(u.Object,
+			fmt.Sprintf("it and %s are both the Helm release %s, so each upgrade removes the objects of the other", first[release].ID, release),
+			"Give one of them another spec.releaseName.", "spec", "releaseName")
 	}
 }
 

@@ -124,6 +124,29 @@ func TestCycles(t *testing.T) {
 		{"a health check", depends, "path: ./a,", "path: ./a, " + health + ",", "error dependency-cycle " + entry + ":4", "checks the health of"},
 		{"a parent depends on its child", strings.Replace(nested, "dependsOn: [{name: a}]", "", 1), "wait: false", "dependsOn: [{name: b}]",
 			"error dependency-cycle " + entry + ":2", "is applied by"},
+		{"a readyExpr that waits for Ready", pair("dependsOn: [{name: b, readyExpr: 'has(dep.status)'}]", "dependsOn: [{name: a}]"),
+			"has(dep.status)", "has(dep.status.lastAppliedRevision)", "error dependency-cycle " + entry + ":2", "depends on"},
+		{"a health check of what a dependent applies", pair("healthChecks: [{apiVersion: v1, kind: ConfigMap, name: a, namespace: default}]", "dependsOn: [{name: a}]"),
+			"name: a, namespace: default}]", "name: b, namespace: default}]", "error dependency-cycle " + entry + ":4", "health of ConfigMap/default/b from"},
+	})
+}
+
+func TestExpressions(t *testing.T) {
+	const want = "error invalid-expression " + entry
+	ready := pair("", "dependsOn: [{name: a, readyExpr: 'has(dep.status)'}]")
+	runTwins(t, []twin{
+		{"health", pair("healthCheckExprs: [{apiVersion: v1, kind: Pod, current: 'has(status.x)'}]", ""), "has(status.x)", "has(status.x", want + ":2", "healthCheckExprs.0.current"},
+		{"an unknown name", ready, "dep.status", "other.status", want + ":4", "undeclared reference"},
+		{"no boolean", ready, "has(dep.status)", "size(dep.status)", want + ":4", "expected bool"},
+	})
+}
+
+func TestOneNameForTwoReleases(t *testing.T) {
+	releases := app("", charts, release("x", ""), release("z", "releaseName: other"))
+	runTwins(t, []twin{
+		{"by releaseName", releases, "releaseName: other", "releaseName: x", "error two-owners a/a.yaml:6", "the Helm release flux-system/x"},
+		{"in one storage", app("", charts, release("x", ""), release("z", "releaseName: x, storageNamespace: default")),
+			", storageNamespace: default", "", "error two-owners a/a.yaml:6", "releaseName"},
 	})
 }
 

@@ -5,9 +5,13 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/object"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
 // want checks the one finding, given as "severity rule" and parts of its text; with none given, that there is none.
@@ -103,4 +107,54 @@ func TestAWebhookNeedsItsServerHealthy(t *testing.T) {
 	want(t, build(hasty, "*", nil), "warning "+OrderNotAwaited)
 	want(t, build(hasty, "other.example", nil))
 	want(t, build(hasty, widgetKind.Group, &metav1.LabelSelector{MatchLabels: map[string]string{"checked": "yes"}}))
+}
+
+func TestAHookNeedsItsCRD(t *testing.T) {
+	for spec, found := range map[string][]string{"dependsOn: [{name: crds}]": nil, "": {OrderNotDeclared, widgetCRD.Name}} {
+		release := unit(t, hr("user"), spec)
+		release.Hooks = []object.ID{widget}
+		want(t, cluster(unit(t, hr("crds"), "", widgetCRD), release), found...)
+	}
+}
+
+func TestAnImpersonatedAccountNeedsItsRights(t *testing.T) {
+	binding, admin := object.New(object.RoleBinding, "flux-system", "tenant"), object.New(object.ClusterRole, "", "admin")
+	early := object.New(object.ClusterRoleBinding, "", "early")
+	grant := func(binding object.ID, account, resource string) Grant {
+		return Grant{binding, admin, []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: "flux-system", Name: account}},
+			[]rbacv1.PolicyRule{{Verbs: []string{"*"}, APIGroups: []string{""}, Resources: []string{resource}}}}
+	}
+	late := []string{"error " + OrderNotDeclared, "the rights that ServiceAccount/flux-system/tenant gets from " + binding.String()}
+	for name, c := range map[string]struct {
+		spec  string
+		other Grant
+		found []string
+	}{
+		"no wait":                         {"", Grant{}, late},
+		"a wait":                          {"dependsOn: [{name: rights}]", Grant{}, nil},
+		"the same rights, early":          {"", grant(early, "tenant", "configmaps"), nil},
+		"other rights, early":             {"", grant(early, "tenant", "pods"), late},
+		"early rights of another account": {"", grant(early, "other", "*"), late},
+	} {
+		t.Run(name, func(t *testing.T) {
+			facts := cluster(unit(t, ks("rights"), "", binding),
+				unit(t, ks("user"), "serviceAccountName: tenant, "+c.spec, object.New(object.ConfigMap, "flux-system", "settings")))
+			facts.Present[binding], facts.Present[admin], facts.Present[early] = Origin{}, Origin{}, Origin{}
+			facts.Before[admin], facts.Before[early] = true, true
+			facts.Grants = []Grant{grant(binding, "tenant", "*"), c.other}
+			want(t, facts, c.found...)
+		})
+	}
+}
+
+func TestTwoWritersMustAgree(t *testing.T) {
+	id := object.New(object.Deployment, "flux-system", "web")
+	release := func(name, spec string) Unit {
+		u := unit(t, hr(name), "", id)
+		u.Rendered = []*unstructured.Unstructured{unit(t, id, spec).Unstructured}
+		return u
+	}
+	first := release("first", "replicas: 1, containers: [{name: a, image: one}]")
+	want(t, cluster(first, release("second", "paused: false, containers: [{name: b, image: two}, {name: a, image: one}]")))
+	want(t, cluster(first, release("second", "containers: [{name: a, image: two}]")), check.TwoOwners, "spec.containers.a.image")
 }
