@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
@@ -35,7 +37,15 @@ func TestImagesComeFromAMirrorWithAPasswordThatNoNodeLearns(t *testing.T) {
 	user := fixturetest.NewPreviewer(t)
 	dir := fixturetest.Copy(t, "fixtures/company-images")
 	run := user.Run(append([]string{"preview", "up", dir}, behindACompanysMirror(t, user)...)...).WantCode(0)
-	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, fixturetest.Connect(t, run.Kubeconfig()))
+	client := fixturetest.Connect(t, run.Kubeconfig())
+	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, client)
+	pods, err := client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{})
+	clustertest.Must(t, err)
+	for _, pod := range pods.Items {
+		if hasToken := strings.Contains(pod.Spec.String(), "bringup-proxy"); hasToken != (pod.Namespace == "flux-system") {
+			t.Errorf("pod %s/%s has the proxy's token: %t", pod.Namespace, pod.Name, hasToken)
+		}
+	}
 
 	// A privileged pod could read all this.
 	node := run.Cluster() + "-control-plane"
