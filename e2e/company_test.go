@@ -27,6 +27,7 @@ func behindACompanysMirror(t *testing.T, user *fixturetest.User) (flags []string
 		t.Skip("it needs a mirror with Flux's images, such as the lab's")
 	}
 	company := fetchtest.Start(t)
+	company.AddFile("base.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: default}}")
 	company.Registry = httputil.NewSingleHostReverseProxy(lab)
 	// The cache is new, so that Flux's manifests are pulled too.
 	user.Env = append(user.Env, append(company.Environment(fetchtest.Everywhere(fetchtest.Password)), "XDG_CACHE_HOME="+t.TempDir())...)
@@ -36,6 +37,7 @@ func behindACompanysMirror(t *testing.T, user *fixturetest.User) (flags []string
 func TestImagesComeFromAMirrorWithAPasswordThatNoNodeLearns(t *testing.T) {
 	user := fixturetest.NewPreviewer(t)
 	dir := fixturetest.Copy(t, "fixtures/company-images")
+	fixturetest.Write(t, dir, "app/kustomization.yaml", "resources: [app.yaml, 'https://"+fetchtest.Host+"/base.yaml']")
 	run := user.Run(append([]string{"preview", "up", dir}, behindACompanysMirror(t, user)...)...).WantCode(0)
 	client := fixturetest.Connect(t, run.Kubeconfig())
 	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, client)

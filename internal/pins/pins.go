@@ -19,6 +19,4 @@ const (
 	Manifests = "ghcr.io/controlplaneio-fluxcd/flux-operator-manifests:v" + Operator
 	// RelayImage leads a port of a cloud cluster to bringup.
 	RelayImage = "docker.io/library/busybox:1.37"
-	// FileServerImage serves the working tree inside clusters that run containers.
-	FileServerImage = "docker.io/library/nginx:1.29-alpine-slim"
 )

@@ -14,7 +14,7 @@ import (
 
 // Tools returns the folder of an OCI layout with nginx and busybox, as Debian builds them.
 func Tools(ctx context.Context, root debian.Root) (string, error) {
-	return oci.Cached(ctx, "images-tools", []any{source, debian.Source, root, pins.FileServerImage}, func(layout *oci.Layout) error {
+	return oci.Cached(ctx, "images-tools", []any{source, debian.Source, root, pins.RelayImage}, func(layout *oci.Layout) error {
 		shell, err := root.Busybox(ctx)
 		if err != nil {
 			return err
@@ -23,8 +23,8 @@ func Tools(ctx context.Context, root debian.Root) (string, error) {
 			return layout.AddImage(name, v1.Config{Cmd: command}, append([]oci.Content{debian.Minimal().Tar, shell.Tar}, layers...)...)
 		}
 		return errors.Join(
-			add("docker.io/library/busybox:1.37", []string{"sh"}),
-			add(pins.FileServerImage, []string{"nginx", "-g", "daemon off;"}, root.Programs(ctx, "/usr/sbin/nginx"), nginxDefaults(root).Tar),
+			add(pins.RelayImage, []string{"sh"}),
+			add("docker.io/library/nginx:1.29-alpine-slim", []string{"nginx", "-g", "daemon off;"}, root.Programs(ctx, "/usr/sbin/nginx"), nginxDefaults(root).Tar),
 		)
 	})
 }
