@@ -67,6 +67,8 @@ type Unit struct {
 	StartedAt      *time.Time `json:"startedAt"`
 	ReadyAt        *time.Time `json:"readyAt"`
 	FailedAttempts int        `json:"failedAttempts"`
+	// SeenLate is set when it moved on while its CRD was being replaced, so that its times may be later than the true ones.
+	SeenLate bool `json:"seenLate,omitempty"`
 	// Retries holds each distinct error that the unit met.
 	Retries []string `json:"retries,omitempty"`
 	// Message is Flux's last word on a unit that is not Ready.

@@ -56,6 +56,7 @@ func observed(unit report.Unit, id object.ID, view *diagnose.View, assessment di
 	unit.Suspended = seen.Phase == timeline.Suspended
 	unit.Ready = !unit.Suspended && view.Ready(seen)
 	unit.CreatedAt, unit.StartedAt, unit.ReadyAt = clock(seen.CreatedAt), clock(seen.StartedAt), clock(seen.ReadyAt)
+	unit.SeenLate = seen.SeenLate
 	unit.FailedAttempts, unit.Retries = seen.FailedAttempts, slices.Clone(seen.Errors)
 	if unit.Ready {
 		unit.BlockedBy = nil

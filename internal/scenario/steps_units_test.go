@@ -76,3 +76,21 @@ func TestUnitSteps(t *testing.T) {
 		})
 	}
 }
+
+func TestAUnitThatWasSeenLateNeitherPassesNorFailsAStepOnOrder(t *testing.T) {
+	world := settled()
+	world.Units[0].SeenLate, world.Units[0].ReadyAt = true, at(30)
+	if got := try(t, world, BuiltIn); got.Status != report.Passed {
+		t.Errorf("the declared order gave %+v", got)
+	}
+	world.Units[3].SeenLate, world.Units[3].StartedAt = true, at(40)
+	for _, step := range []string{
+		`the controllers of "certs" were Ready before the configs of "certs" started`,
+		`the configs of "certs" were Ready before the component "dns" started`,
+		`the component "certs" needed no retry`,
+	} {
+		if got := try(t, world, step); !got.NoVerdict {
+			t.Errorf("%s gave %+v", step, got)
+		}
+	}
+}

@@ -32,6 +32,9 @@ func (t *Timeline) followKinds(ctx context.Context, client *kube.Client) {
 // adapt starts a watch on a kind that has none, or whose version is no longer served.
 func (t *Timeline) adapt(ctx context.Context, client *kube.Client, crd *apiextensionsv1.CustomResourceDefinition) error {
 	kind := schema.GroupKind{Group: crd.Spec.Group, Kind: crd.Spec.Names.Kind}
+	if crd.Generation > 1 {
+		t.replaced.Store(kind, true)
+	}
 	if !slices.Contains(watched, kind) || apihelpers.HasServedCRDVersion(crd, t.watching()[kind].resource.Version) {
 		return nil
 	}

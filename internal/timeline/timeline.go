@@ -39,6 +39,8 @@ type Timeline struct {
 	err     error
 	changed chan struct{}
 	streams map[schema.GroupKind]stream
+	// replaced holds the kinds whose CRD has changed, which ends their watch and their history.
+	replaced sync.Map
 	// releases is nil without a cluster.
 	releases *releases
 }
@@ -83,6 +85,11 @@ func (t *Timeline) Doubt(id object.ID, now time.Time) {
 
 // Record takes the new state of a unit or source. It reports whether a unit started or became Ready.
 func (t *Timeline) Record(u *unstructured.Unstructured, now time.Time) (advanced bool) {
+	return t.record(u, now, false)
+}
+
+// record is Record for a state that was watched, or for one that was listed some time after it came about.
+func (t *Timeline) record(u *unstructured.Unstructured, now time.Time, listed bool) (advanced bool) {
 	u.SetManagedFields(nil)
 	id := object.Of(u)
 	t.mu.Lock()
@@ -97,11 +104,13 @@ func (t *Timeline) Record(u *unstructured.Unstructured, now time.Time) (advanced
 		old = &Unit{ID: id}
 	}
 	unit := advance(old, u, Moment{At: now, version: kube.Version(u)})
+	advanced = unit.StartedAt != old.StartedAt || unit.ReadyAt != old.ReadyAt
+	unit.SeenLate = unit.SeenLate || listed && advanced
 	t.units[id] = unit
 	if !old.CreatedAt.Seen() {
 		t.startParent(unit)
 	}
-	return unit.StartedAt != old.StartedAt || unit.ReadyAt != old.ReadyAt
+	return advanced
 }
 
 // startParent notes that a ResourceSet has begun, which its own status may not say until it ends.
@@ -121,7 +130,7 @@ func (t *Timeline) Forget(id object.ID) {
 	defer t.signal()
 	delete(t.sources, id)
 	if old := t.units[id]; old != nil {
-		t.units[id] = &Unit{ID: id, CreatedAt: old.CreatedAt, StartedAt: old.StartedAt, ReadyAt: old.ReadyAt}
+		t.units[id] = &Unit{ID: id, CreatedAt: old.CreatedAt, StartedAt: old.StartedAt, ReadyAt: old.ReadyAt, SeenLate: old.SeenLate}
 	}
 }
 

@@ -28,6 +28,8 @@ type Unit struct {
 
 	// The moments are each the first of their kind.
 	CreatedAt, StartedAt, ReadyAt Moment
+	// SeenLate is set when one of them was found in a listing, and may have been earlier.
+	SeenLate bool
 	// DependsOn lists the units that it had to wait for when it started.
 	DependsOn []object.ID
 

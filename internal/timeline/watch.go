@@ -105,7 +105,7 @@ func (t *Timeline) follow(ctx context.Context, kind schema.GroupKind, resource d
 				case event.Type == watch.Deleted:
 					t.Forget(object.Of(u))
 				default:
-					t.take(ctx, u)
+					t.take(ctx, u, false)
 				}
 			}
 		}
@@ -113,7 +113,8 @@ func (t *Timeline) follow(ctx context.Context, kind schema.GroupKind, resource d
 			latest, missed, err := t.list(ctx, kind, resource)
 			if err == nil {
 				from = latest
-				if missed {
+				// A repository that replaces a CRD loses that history in every run, so running again would not help.
+				if _, expected := t.replaced.Load(kind); missed && !expected {
 					t.distrust(ErrGap)
 				}
 			}
@@ -130,7 +131,7 @@ func (t *Timeline) list(ctx context.Context, kind schema.GroupKind, resource dyn
 	present := map[object.ID]bool{}
 	for _, u := range list.Items {
 		present[object.Of(&u)] = true
-		advanced = t.take(ctx, &u) || advanced
+		advanced = t.take(ctx, &u, true) || advanced
 	}
 	state := t.State()
 	for _, id := range slices.AppendSeq(slices.Collect(maps.Keys(state.Units)), maps.Keys(state.Sources)) {
@@ -142,12 +143,12 @@ func (t *Timeline) list(ctx context.Context, kind schema.GroupKind, resource dyn
 }
 
 // take records an object, and first gives a release the inventory that its Flux does not write.
-func (t *Timeline) take(ctx context.Context, u *unstructured.Unstructured) (advanced bool) {
+func (t *Timeline) take(ctx context.Context, u *unstructured.Unstructured, listed bool) (advanced bool) {
 	now := time.Now()
 	if t.releases != nil && object.Of(u).Is(object.HelmRelease) {
 		if err := t.releases.addInventory(ctx, u); err != nil && ctx.Err() == nil {
 			t.distrust(err)
 		}
 	}
-	return t.Record(u, now)
+	return t.record(u, now, listed)
 }

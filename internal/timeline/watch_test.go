@@ -42,11 +42,19 @@ func TestADroppedWatchResumesAndLostHistoryGivesNoOrder(t *testing.T) {
 	const applying = `status: "Unknown"`
 	for name, c := range map[string]struct {
 		meanwhile string
+		replaced  bool
 		want      error
-	}{"nothing moved": {applying, nil}, "a unit became Ready": {ready, ErrGap}} {
+	}{
+		"nothing moved":       {applying, false, nil},
+		"a unit became Ready": {ready, false, ErrGap},
+		"a unit became Ready as its CRD was replaced": {ready, true, nil},
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			line, server := New(), scripted{watches: make(chan opened, 1), listed: stored(t, app, 9, "", c.meanwhile, "")}
+			if c.replaced {
+				line.replaced.Store(object.Kustomization, true)
+			}
 			go line.follow(t.Context(), object.Kustomization, server, "1")
 
 			first := <-server.watches
@@ -61,6 +69,9 @@ func TestADroppedWatchResumesAndLostHistoryGivesNoOrder(t *testing.T) {
 			third := <-server.watches
 			if err := line.State().Err; third.from != "9" || !errors.Is(err, c.want) {
 				t.Errorf("it went on from %q with %v, want %v", third.from, err, c.want)
+			}
+			if late := line.State().Sorted()[0].SeenLate; late != (c.meanwhile == ready) {
+				t.Errorf("SeenLate is %t", late)
 			}
 		})
 	}
