@@ -13,11 +13,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
-	"github.com/bringup-dev/bringup/internal/cluster/kind"
-	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 )
 
@@ -81,12 +78,8 @@ func onKindAsEKS(t *testing.T, version, admission string) {
 	fixturetest.Write(t, dir, "features/safe.feature", madeSafe)
 	fixturetest.Edit(t, dir, "bringup.yaml", "nodes: 1", "nodes: 1\n  nodePolicies: ["+policy+"]")
 	fixturetest.Edit(t, dir, "clusters/staging/app.yaml", "prune: true", "prune: true\n  decryption: {provider: sops}")
-	settings := config.Settings{KubernetesVersion: os.Getenv("BRINGUP_KUBERNETES_VERSION"), NodeImage: os.Getenv("BRINGUP_NODE_IMAGE")}
-	if mirror := os.Getenv("BRINGUP_MIRROR"); mirror != "" {
-		settings.Mirrors.Registries = map[string]string{"*": mirror}
-	}
 	aws := ekstest.Start(t)
-	backend := clustertest.Start(t, kind.Provider{}, cluster.Spec{Settings: settings})
+	backend := plainKind(t)
 	aws.Serve(t, backend.Config)
 
 	run := fixturetest.Bringup(t, "test", dir, "--env", "staging", "--provider", "eks", "--kubernetes-version", version, "--allow-eks", "nodePolicies="+policy).
