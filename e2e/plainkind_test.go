@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	"sigs.k8s.io/kind/pkg/cluster/nodeutils"
 
@@ -27,7 +28,9 @@ func plainKind(t *testing.T) *kube.Client {
 	image := cmp.Or(os.Getenv("BRINGUP_NODE_IMAGE"), "kindest/node:v"+cmp.Or(os.Getenv("BRINGUP_KUBERNETES_VERSION"), pins.KindKubernetes))
 	provider := kindcluster.NewProvider(kindcluster.ProviderWithDocker())
 	t.Cleanup(func() { clustertest.Must(t, provider.Delete(name, kubeconfig)) })
-	clustertest.Must(t, provider.Create(name, kindcluster.CreateWithNodeImage(image), kindcluster.CreateWithKubeconfigPath(kubeconfig)))
+	onAnyCgroups := &v1alpha4.Cluster{KubeadmConfigPatches: []string{"kind: KubeletConfiguration\nfailCgroupV1: false\n"}}
+	clustertest.Must(t, provider.Create(name, kindcluster.CreateWithV1Alpha4Config(onAnyCgroups),
+		kindcluster.CreateWithNodeImage(image), kindcluster.CreateWithKubeconfigPath(kubeconfig)))
 	if mirror := os.Getenv("BRINGUP_MIRROR"); mirror != "" {
 		nodes, err := provider.ListNodes(name)
 		clustertest.Must(t, err)
