@@ -20,7 +20,7 @@ import (
 
 func onCloud(t *testing.T, provider string) []string {
 	t.Helper()
-	return []string{"test", fixturetest.Path(t, "fixtures/cluster-facts"), "--env", "staging", "--provider", provider}
+	return []string{"test", fixturetest.Path(t, "fixtures/cluster-facts"), "--env", "staging", "--provider", provider, reachTheLab(t)}
 }
 
 func wantFactsArrived(t *testing.T, run *fixturetest.Run, count int) {
@@ -82,7 +82,7 @@ func onKindAsEKS(t *testing.T, version, admission string) {
 	backend := plainKind(t)
 	aws.Serve(t, backend.Config)
 
-	run := fixturetest.Bringup(t, "test", dir, "--env", "staging", "--provider", "eks", "--kubernetes-version", version, "--allow-eks", "nodePolicies="+policy).
+	run := fixturetest.Bringup(t, "test", dir, "--env", "staging", "--provider", "eks", "--kubernetes-version", version, "--allow-eks", "nodePolicies="+policy, reachTheLab(t)).
 		WantCode(0).WantOutput("AWS account "+ekstest.Account, "EKS "+version, "Stopping Flux", "DELETE_COMPLETE")
 	wantFactsArrived(t, run, 3)
 	clustertest.Says(t, aws.Calls(), "cloudformation:CreateStack", admission, "deployments/source-controller/scale", "services/web", "cloudformation:DeleteStack")

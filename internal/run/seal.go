@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
 )
 
 // keepSealed seals a cluster that runs containers, unless its provider has, and watches the seal until the session ends.
 func (s *Session) keepSealed(ctx context.Context, record *Record) error {
-	if !s.capabilities.Workloads || !seal.On {
+	if !s.capabilities.Workloads {
 		return nil
 	}
 	if s.seal = s.cluster.Seal; s.seal == nil {
@@ -51,6 +52,21 @@ func (s *Session) sealPolicies() []admission.Policy {
 		policies = append(policies, admission.SealedNodes(seal.SealedLabel, seal.Namespace)...)
 	}
 	return policies
+}
+
+// excuseScenarios takes the verdict from each scenario that failed on an error about a refused destination.
+func (s *Session) excuseScenarios(ctx context.Context, record *Record) error {
+	failed := func(outcome report.Scenario) bool { return outcome.Status == report.Failed && !outcome.Blocked }
+	if !slices.ContainsFunc(record.Scenarios, failed) {
+		return nil
+	}
+	err := s.seal.CatchUp(ctx)
+	record.addRefusals(s.seal.Refusals())
+	view := diagnose.View{Refused: s.seal.ByPod()}
+	for i := range record.Scenarios {
+		view.ExcuseScenario(&record.Scenarios[i])
+	}
+	return err
 }
 
 // addRefusals lists each refusal once, of however many clusters.

@@ -125,7 +125,7 @@ func (s *Session) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		record.Scenarios = in.Suite.Run(ctx, world)
 		return context.Cause(ctx)
 	})
-	return errors.Join(err, s.learnSecrets(ctx))
+	return errors.Join(err, s.excuseScenarios(ctx, record), s.learnSecrets(ctx))
 }
 
 // Extend gives the cluster a whole timeout from now.

@@ -72,9 +72,6 @@ func startSealed(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Clus
 	defer stop(nil)
 	var sealed *seal.Seal
 	err := startNodes(ctx, entry, config, daemon, spec, sync.OnceFunc(func() {
-		if !seal.On {
-			return
-		}
 		var err error
 		if sealed, err = sealNodes(ctx, entry.Name, spec); err != nil {
 			stop(err)
@@ -83,7 +80,7 @@ func startSealed(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Clus
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
-	if sealed == nil && seal.On {
+	if sealed == nil {
 		return nil, seal.NotSealed(errors.New("kind did not say when its nodes had booted"))
 	}
 	return sealed, nil

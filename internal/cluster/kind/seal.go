@@ -42,6 +42,7 @@ sh $before
 nft --file $rules.new
 mv $rules.new $rules
 [ -e $unit/bringup-seal.conf ] && exit
+echo "bringup-runtime:x:$1:" >>/etc/group
 mkdir -p $unit
 cat >$unit/bringup-seal.conf <<EOF
 [Service]
