@@ -13,6 +13,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/snapshot"
 	"github.com/bringup-dev/bringup/internal/spelling"
 )
@@ -85,9 +86,12 @@ func (r *reader) locateEarlyCharts() {
 	var faults []error
 	r.Bootstrap.Charts = slices.DeleteFunc(r.Bootstrap.Charts, func(c *Chart) bool {
 		err := r.locateChart(c)
-		// A release may be missing for a fault that is reported, or because the settings are another revision's.
-		excused := r.opts.AllowUnmatched || slices.ContainsFunc(r.Findings, r.Incomplete)
-		if err != nil && !excused {
+		switch {
+		case err == nil, r.opts.AllowUnmatched:
+		// Its release may lie in a unit that a fault has kept from being read.
+		case slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Severity == report.SeverityError && r.Incomplete(f) }):
+			r.NotChecked = append(r.NotChecked, report.NotChecked{What: at(c.Line) + "beforeFlux", Why: "the entry is left out: " + err.Error()})
+		default:
 			faults = append(faults, fmt.Errorf("%sbeforeFlux: %w", at(c.Line), err))
 		}
 		return err != nil

@@ -2,6 +2,7 @@ package repo_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -29,5 +30,14 @@ func TestABadEarlyChartIsRefusedWithItsLine(t *testing.T) {
 		if !errors.As(err, &config.UsageError{}) || !strings.HasPrefix(err.Error(), "bringup.yaml:3: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", entry, err, want)
 		}
+	}
+}
+
+func TestAFaultThatHidesAnEarlyReleaseIsToldInItsPlace(t *testing.T) {
+	dir := repotest.Copy(t, "../../fixtures/before-flux")
+	repotest.Write(t, dir, repotest.File("cluster/kustomization.yaml", "resources: [missing.yaml]\n"))
+	r, _ := repotest.Load(t, dir, "production")
+	if len(r.Findings) == 0 || !strings.Contains(fmt.Sprint(r.NotChecked), "the entry is left out") {
+		t.Errorf("found %v, and did not check %v", r.Findings, r.NotChecked)
 	}
 }
