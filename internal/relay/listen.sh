@@ -19,6 +19,10 @@ if [ -f listener ]; then
 		sleep 0.1
 	done
 fi
+if listening; then
+	echo "another program on the node has its port" >&2
+	exit 1
+fi
 printf '%s' "$call" >call.sh
 rm -f calls
 mkfifo calls

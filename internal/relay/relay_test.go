@@ -27,7 +27,6 @@ func TestConnectionsArriveWholeAlsoAfterTheStreamBreaks(t *testing.T) {
 	}
 	address := free.Addr().String()
 	_, port, _ := net.SplitHostPort(address)
-	_ = free.Close()
 	local := strings.NewReplacer("/tmp/bringup-relay", t.TempDir(), Port, port)
 	inputs := make(chan io.Closer, 2)
 	var running sync.WaitGroup
@@ -58,6 +57,12 @@ func TestConnectionsArriveWholeAlsoAfterTheStreamBreaks(t *testing.T) {
 	}
 	// Each script must end once its connection has.
 	t.Cleanup(running.Wait)
+	if relay.Start(t.Context(), t.Context(), nil) == nil {
+		t.Fatal("it takes another program's port for its own")
+	}
+	<-inputs
+	_ = free.Close()
+
 	const size = 1 << 20
 	err = relay.Start(t.Context(), t.Context(), func(conn net.Conn) {
 		_, _ = io.CopyN(conn, conn, size)
