@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
@@ -25,6 +27,7 @@ func behindACompanysMirror(t *testing.T, user *fixturetest.User) (flags []string
 		t.Skip("it needs a mirror with Flux's images, such as the lab's")
 	}
 	company := fetchtest.Start(t)
+	company.AddFile("base.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: base, namespace: default}}")
 	company.Registry = httputil.NewSingleHostReverseProxy(lab)
 	// The cache is new, so that Flux's manifests are pulled too.
 	user.Env = append(user.Env, append(company.Environment(fetchtest.Everywhere(fetchtest.Password)), "XDG_CACHE_HOME="+t.TempDir())...)
@@ -34,8 +37,17 @@ func behindACompanysMirror(t *testing.T, user *fixturetest.User) (flags []string
 func TestImagesComeFromAMirrorWithAPasswordThatNoNodeLearns(t *testing.T) {
 	user := fixturetest.NewPreviewer(t)
 	dir := fixturetest.Copy(t, "fixtures/company-images")
+	fixturetest.Write(t, dir, "app/kustomization.yaml", "resources: [app.yaml, 'https://"+fetchtest.Host+"/base.yaml']")
 	run := user.Run(append([]string{"preview", "up", dir}, behindACompanysMirror(t, user)...)...).WantCode(0)
-	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, fixturetest.Connect(t, run.Kubeconfig()))
+	client := fixturetest.Connect(t, run.Kubeconfig())
+	fixturetest.WantNowhere(t, fetchtest.Secrets(), run, client)
+	pods, err := client.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{})
+	clustertest.Must(t, err)
+	for _, pod := range pods.Items {
+		if hasToken := strings.Contains(pod.Spec.String(), "bringup-proxy"); hasToken != (pod.Namespace == "flux-system") {
+			t.Errorf("pod %s/%s has the proxy's token: %t", pod.Namespace, pod.Name, hasToken)
+		}
+	}
 
 	// A privileged pod could read all this.
 	node := run.Cluster() + "-control-plane"

@@ -35,5 +35,5 @@ func (c *Cluster) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		record.Scenarios = in.Suite.Run(ctx, world)
 		return context.Cause(ctx)
 	})
-	return errors.Join(err, c.learnSecrets(ctx))
+	return errors.Join(err, c.excuseScenarios(ctx, record), c.learnSecrets(ctx))
 }

@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/admission"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/seal"
 )
 
 // keepSealed seals a cluster that runs containers, unless its provider has, and watches the seal for as long as the cluster lives.
 func (r *Rollout) keepSealed(ctx context.Context, record *Record) error {
-	if !r.capabilities.Workloads || !seal.On {
+	if !r.capabilities.Workloads {
 		return nil
 	}
 	r.seal = r.provided.Seal
@@ -52,6 +53,21 @@ func (c *Cluster) sealPolicies() []admission.Policy {
 		policies = append(policies, admission.SealedNodes(seal.SealedLabel, seal.Namespace)...)
 	}
 	return policies
+}
+
+// excuseScenarios takes the verdict from each scenario that failed on an error about a refused destination.
+func (c *Cluster) excuseScenarios(ctx context.Context, record *Record) error {
+	failed := func(outcome report.Scenario) bool { return outcome.Status == report.Failed && !outcome.Blocked }
+	if !slices.ContainsFunc(record.Scenarios, failed) {
+		return nil
+	}
+	err := c.seal.CatchUp(ctx)
+	record.addRefusals(c.seal.Refusals())
+	view := diagnose.View{Refused: c.seal.ByPod()}
+	for i := range record.Scenarios {
+		view.ExcuseScenario(&record.Scenarios[i])
+	}
+	return err
 }
 
 // addRefusals lists each refusal once, of however many clusters.

@@ -62,6 +62,7 @@ func observed(unit report.Unit, id object.ID, view *diagnose.View, assessment di
 	unit.ReadyAt = clock(seen.ReadyAt)
 	unit.FailedAttempts = seen.FailedAttempts
 	unit.Retries = slices.Clone(seen.Errors)
+	unit.SeenLate = seen.SeenLate
 	if unit.Ready {
 		unit.BlockedBy = nil
 	} else {
