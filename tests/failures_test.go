@@ -20,7 +20,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 	t.Parallel()
 	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "all-broken").WantCode(1)
 	run.WantErrors([]fixturetest.Culprit{
-		{Rule: diagnose.MissingKind, Object: kustomization + "beside", Says: []string{"widgets/widget.yaml:1", release + "beside", "Kustomization of its own"}},
+		{Rule: diagnose.MissingKind, Object: kustomization + "beside", Says: []string{"widgets/widget.yaml:2", release + "beside", "Kustomization of its own"}},
 		{Rule: diagnose.MissingKind, Object: kustomization + "orphan-widgets", Says: []string{"Nothing that ran installs Widget.orphan.example"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "racing-widgets", Says: []string{"widgets.racing.example", release + "racing", "- name: racing-operator"}},
 		{Rule: order.OrderNotAwaited, Object: kustomization + "hasty-widgets", Says: []string{"widgets.hasty.example", kustomization + "hasty-operator:\n  wait: true"}},

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -135,18 +135,11 @@ func (p *Plan) imitate() {
 	}
 }
 
-var (
-	missingFluxKind = regexp.MustCompile(`no matches for kind "(\w+)" in version "([\w.]+\.fluxcd\.io/\w+)"`)
-	unknownField    = regexp.MustCompile(`\.fluxcd\.io/\w+, Kind=.*field not declared in schema`)
-	// Flux's CRDs cannot be replaced by those of a release that lacks the version which they store.
-	storedFluxVersion = regexp.MustCompile(`\.fluxcd\.io\b.*status\.storedVersions`)
-)
-
 // Excuse returns why a failure may only be one because another Flux runs than the pinned one, or "".
 func (p *Plan) Excuse(message string) string {
 	pinned, running := p.pin.Release, p.runs()
-	excused := storedFluxVersion.MatchString(message) && pinned < running || unknownField.MatchString(message) && pinned > running
-	if match := missingFluxKind.FindStringSubmatch(message); match != nil {
+	excused := flux.StoredFluxVersion.In(message) && pinned < running || flux.UnknownFluxField.In(message) && pinned > running
+	if match := flux.MissingKind.Find(message); match != nil && strings.Contains(match[2], ".fluxcd.io/") {
 		kind := schema.FromAPIVersionAndKind(match[2], match[1])
 		excused = !running.Serves(kind) && (pinned.Serves(kind) || pinned > max(running, flux.Newest))
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -26,8 +26,6 @@ const (
 	quotedLogLines  = 5
 	eventLines      = 20
 )
-
-var asksForCRD = regexp.MustCompile(`(?i)\bCRDs?\b|no matches for kind|could not find the requested resource`)
 
 // Explain adds the last lines of a failing container's log to its cause, and gathers what one would ask for next.
 // What cannot be read is left out: the causes stand without it.
@@ -72,11 +70,11 @@ func quoteLog(cause *Cause, log string, blocked map[object.ID][]object.ID) {
 	last := lastLines(log)
 	cause.Message += "\nIts log ends:\n" + last
 	// An image with one build is pulled whatever that is for.
-	if strings.HasSuffix(cause.Message, "exec format error") {
+	if flux.WrongProcessor.In(cause.Message) {
 		cause.excuse(platformFix)
 		return
 	}
-	if !asksForCRD.MatchString(last) {
+	if !flux.AsksForCRD.In(last) {
 		return
 	}
 	cause.Fix = "It needs CRDs that are not there. Install them in a unit that this one depends on."

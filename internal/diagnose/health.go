@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/rule"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
@@ -32,7 +33,7 @@ const WakeAdmitted = "admitted"
 // superseded is true for a release that was changed while Helm waits for its earlier version.
 func (a *assessor) superseded(unit *timeline.Unit) bool {
 	ready := timeline.Condition(unit.Object, meta.ReadyCondition)
-	if !unit.ID.Is(object.HelmRelease) || !strings.HasPrefix(ready.Message, "Running '") {
+	if !unit.ID.Is(object.HelmRelease) || !flux.HelmRunning.In(ready.Message) {
 		return false
 	}
 	source, _ := unit.Spec().Artifact()
@@ -120,15 +121,16 @@ const notFound = "it does not exist"
 // unhealthy judges an object whose controller is unknown. Its Ready=False may be a step on the way, so it
 // counts as work until the unit's own timeout has passed, unless it is clear that it never will be healthy.
 func (a *assessor) unhealthy(unit *timeline.Unit, id object.ID, health Health) {
-	cause := a.cause(NotHealthy, unit.ID, []object.ID{id}, mention(id.Name))
+	cause := a.cause(NotHealthy, unit.ID, []object.ID{id}, atAwaited(id, health))
 	cause.Message = fmt.Sprintf("it waits for %s: %s", id, health.Message)
-	cause.Fix = "Correct that object, or give it a stand-in in bringup.yaml if it needs something that a test cluster cannot have."
+	cause.Fix = "Give " + id.String() + " what its status asks for, in its spec or in a unit that this one depends on. " +
+		"If a test cluster cannot have that, give it a stand-in in bringup.yaml."
 	switch {
 	case a.lacksAddress(id, health):
 		cause.Rule, cause.Patience = NoAddress, 10*time.Second
 		cause.Message = fmt.Sprintf("it waits for %s, which has no load balancer address, and nothing in this cluster assigns one", id)
 		cause.Fix = "Let bringup assign one: remove standIns.loadBalancer.address: none from bringup.yaml. Or install a load balancer, such as MetalLB, first."
-	case health.Failed || aboutNetwork.MatchString(health.Message) && len(a.refusedIn(health.Message)) > 0:
+	case health.Failed || flux.AboutNetwork.In(health.Message) && len(a.refusedIn(health.Message)) > 0:
 		cause.Patience = 10 * time.Second
 	case !a.Containers:
 		// No controller is left that could change it.
@@ -147,9 +149,24 @@ func (a *assessor) unhealthy(unit *timeline.Unit, id object.ID, health Health) {
 		return
 	}
 	if health.Message == notFound {
-		cause.Fix = "Correct the reference, or add the object."
+		cause.Fix = "Add " + id.String() + " to this unit, or correct the kind, name or namespace under which the unit waits for it."
 	}
 	a.blame(unit.ID, cause)
+}
+
+// atAwaited points at the field that an object's status speaks of, or at where a unit waits for one that has no manifest.
+func atAwaited(id object.ID, health Health) locator {
+	return func(o *repo.Object) (string, int) {
+		switch {
+		case o.ID.Kind != id.Kind:
+			return mention(id.Name)(o)
+		case id.Is(object.Service):
+			return o.Place("spec", "type")
+		case flux.FieldMentioned.In(health.Message):
+			return o.Place(object.ParsePath(flux.FieldMentioned.Part(health.Message), o.Object)...)
+		}
+		return mention(quoted(health.Message))(o)
+	}
 }
 
 func (a *assessor) lacksAddress(id object.ID, health Health) bool {
@@ -159,5 +176,5 @@ func (a *assessor) lacksAddress(id object.ID, health Health) bool {
 	if u := a.Objects[id]; u != nil && id.Is(object.Service) {
 		return object.String(u.Object, "spec", "type") == "LoadBalancer" && object.Maps(u.Object, "status", "loadBalancer", "ingress") == nil
 	}
-	return strings.Contains(health.Message, "AddressNotAssigned")
+	return flux.NoAddress.In(health.Message)
 }

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/timeline"
@@ -51,7 +52,7 @@ func (v *View) crashedPastDependent(g *graph.Graph, unit *timeline.Unit, workloa
 			if ended == nil || !ended.FinishedAt.After(first.StartedAt.At) && (running == nil || !running.StartedAt.After(first.StartedAt.At)) {
 				continue
 			}
-			cause = v.cause(CrashLoop, unit.ID, []object.ID{workload, podID(pod)}, field())
+			cause = v.cause(CrashLoop, unit.ID, []object.ID{workload, podID(pod)}, inContainer(status.Name))
 			cause.Units, cause.Container = []object.ID{unit.ID}, status.Name
 			cause.Message = fmt.Sprintf("container %s of %s crashed, and only stayed up after %s, which waits for it, had started. "+
 				"Flux took it for healthy between two crashes; another time the two wait for each other", status.Name, podID(pod), first.ID)
@@ -126,7 +127,7 @@ func (v *View) supplies(later map[object.ID]bool, first *timeline.Unit, workload
 		}
 	}
 	if theirCRDs && !otherCRDs {
-		asks = append(asks, asksForCRD.String())
+		asks = append(asks, flux.AsksForCRD.Pattern())
 	}
 	if len(asks) == 0 {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/rule"
@@ -48,7 +49,7 @@ func (a *assessor) offlineNodes() []string {
 	var names []string
 	for _, node := range a.Nodes {
 		if slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse && strings.Contains(c.Message, "NetworkReady=false")
+			return c.Type == corev1.NodeReady && c.Status == corev1.ConditionFalse && flux.NoPodNetwork.In(c.Message)
 		}) {
 			names = append(names, node.Name)
 		}
@@ -112,7 +113,7 @@ func (a *assessor) startingOnHost() *corev1.Pod {
 func (a *assessor) fluxNeedsCNI(stranded []string) Cause {
 	cause := a.cause(NoNetwork, a.Repository.Units[0].ID, nil, field("spec"))
 	if own := a.Repository.Find(object.New(object.Deployment, a.Repository.Bootstrap.Namespace, stranded[0])); own != nil {
-		cause.File, cause.Line = own.File, own.Line
+		cause.File, cause.Line = own.Place("spec", "template", "spec")
 	}
 	cause.Message = "no node has a pod network, and Flux cannot install one, since it needs one to run: " + strings.Join(stranded, ", ")
 	cause.Fix = "Put Flux on the host network: add bringup's component kustomize/host-network to the kustomization that declares Flux."
@@ -122,7 +123,7 @@ func (a *assessor) fluxNeedsCNI(stranded []string) Cause {
 func (a *assessor) missingCNI(offline []string) Cause {
 	message := "the CNI never arrived, so these nodes are NotReady: " + report.Some(offline, 3)
 	if cni := a.Repository.CNI(); len(cni) > 0 && a.Repository.Owner(cni[0].ID) != nil {
-		cause := a.cause(NoNetwork, a.Repository.Owner(cni[0].ID).ID, []object.ID{cni[0].ID}, field())
+		cause := a.cause(NoNetwork, a.Repository.Owner(cni[0].ID).ID, []object.ID{cni[0].ID}, firstOf("spec.template.spec.tolerations", "spec.template.spec", "spec.values"))
 		cause.Message = message
 		cause.Fix = "The pods of " + cni[0].ID.String() + " must use the host network, tolerate the taints of every node, " +
 			"node.kubernetes.io/not-ready among them, and wait for nothing that needs a pod network."

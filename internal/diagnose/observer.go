@@ -4,18 +4,16 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
-
-const failedPull = "Failed to pull image"
 
 var (
 	replicaSets = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "replicasets"}
@@ -137,7 +135,7 @@ func latestWarnings(events []*unstructured.Unstructured) map[object.ID]map[strin
 		id := object.Referenced(object.Map(event.Object, "involvedObject"), "")
 		reason, warning := object.String(event.Object, "reason"), Warning{Message: object.String(event.Object, "message"), At: eventTime(event)}
 		// The kubelet gives the reason for a failed pull the same name as the back-off that follows.
-		if strings.HasPrefix(warning.Message, failedPull) {
+		if flux.FailedPull.In(warning.Message) {
 			reason = "FailedPull"
 		}
 		if warnings[id] == nil {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/bringup-dev/bringup/internal/flux"
 )
 
 const outagePatience = 8 * time.Second
@@ -20,38 +22,24 @@ const (
 	machineFix  = "The test cluster is at fault: check the machine's disk and memory, and run again."
 )
 
-// httpStatus matches where Go's, Git's and containerd's clients put an HTTP status.
-func httpStatus(codes string) string {
-	return `(?:: |status(?: code)? |HTTP )(?:` + codes + `)(?:[\s:,)']|$)`
-}
-
 // troubles are the ways in which a fetch fails through no fault of the repository. The first that matches counts.
 var troubles = []struct {
-	pattern *regexp.Regexp
+	message *flux.Message
 	fix     string
 }{
-	{regexp.MustCompile(`(?i)no match for platform|no matching manifest for|no image found in (?:manifest list|image index) for`), platformFix},
-	{regexp.MustCompile(`no space left on device|too many open files|no .* program on path`), machineFix},
-	{regexp.MustCompile(`(?i)x509: |tls: |SSL certificate|certificate verif|gnutls_handshake|SSL_connect|server gave HTTP response`), trustFix},
-	{regexp.MustCompile(`(?i)toomanyrequests|too many requests|rate limit|quota exceeded|` + httpStatus(`408|429|5\d\d`) + `|\bUNAVAILABLE: |` +
-		`service unavailable|bad gateway|gateway time-?out|internal server error|proxyconnect|CONNECT tunnel failed|` +
-		`dial tcp|no such host|could not resolve (?:host|proxy)|server misbehaving|network is unreachable|no route to host|failed to connect to|` +
-		`connection (?:refused|reset|timed out)|i/o timeout|handshake timeout|timeout awaiting|Client\.Timeout|deadline exceeded|context canceled|timeout running|` +
-		`(?:unexpected|early|:) EOF|broken pipe|stream error|GOAWAY|empty reply from server|hung up unexpectedly`), outageFix},
-	{regexp.MustCompile(`(?i)` + httpStatus(`401|403|407`) + `|\bunauthorized\b|\bDENIED: |access denied|refused the login|authentication (?:required|failed)|authorization failed|` +
-		`no basic auth credentials|basic credential not found|could not read Username|unable to authenticate|permission denied \(publickey|host key verification failed`), loginFix},
-	// bringup says so itself of any other fetch that it could not make.
-	{regexp.MustCompile(`bringup cannot fetch from `), outageFix},
+	{flux.NoBuildForPlatform, platformFix},
+	{flux.MachineTrouble, machineFix},
+	{flux.Untrusted, trustFix},
+	{flux.Outage, outageFix},
+	{flux.LoginRefused, loginFix},
+	{flux.NotRelayed, outageFix},
 }
-
-// namesInMessage matches URLs, paths, image names and single words in quotes, which may spell anything.
-var namesInMessage = regexp.MustCompile(`[^\s'"]{2,}/[^\s'"]*[^\s'":]|"[\w.:@-]+"|'[\w.:@-]+'`)
 
 // outside says what to do if a failed fetch from a host is not the repository's fault.
 func outside(message, host string) (fix string, is bool) {
-	words := namesInMessage.ReplaceAllString(message, "NAME")
+	words := flux.WithoutNames(message)
 	for _, trouble := range troubles {
-		if trouble.pattern.MatchString(words) {
+		if trouble.message.In(words) {
 			return strings.ReplaceAll(trouble.fix, "%s", cmp.Or(host, "The server")), true
 		}
 	}
@@ -66,12 +54,7 @@ func (v *View) explainFetch(message string) string {
 	return v.ExplainFetch(message)
 }
 
-var (
-	// unitFetch matches the errors of a unit that fetches for itself: a remote base, a chart's remote schema, or the operator's manifests.
-	unitFetch = regexp.MustCompile(`(?s)accumulating (?:resources|components).*(?:from '(?:git::)?\w+://|failed to run '|timeout running '|program on path)|` +
-		`build failed.*(?:HTTP Error|Get "http)|failing loading "http|^fetch failed: `)
-	firstURL = regexp.MustCompile(`\w+://[^\s'"]+`)
-)
+var firstURL = regexp.MustCompile(`\w+://[^\s'"]+`)
 
 // failedFetch excuses a unit whose own fetch has failed. Any such fetch is tried again before it counts.
 func failedFetch(cause *Cause) {

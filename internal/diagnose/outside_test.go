@@ -73,7 +73,7 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 		{`Get "https://charts.example/index.yaml": tls: failed to verify certificate: x509: certificate has expired or is not yet valid`, excused, "signs for charts.example"},
 		{clone + `unexpected client error: unexpected requesting "https://charts.example/ratelimit/info/refs" status code: 502`, excused, "later"},
 		{clone + "authentication required", excused, "login"},
-		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, SourceFailed, "Correct"},
+		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, SourceFailed, "spec.ref"},
 		{`secrets "unauthorized" not found`, SourceFailed, "Create the Secret"},
 		{"bringup cannot fetch from charts.example: something new", excused, "later"},
 	} {
@@ -104,7 +104,7 @@ func TestARemoteBaseThatCannotBeFetched(t *testing.T) {
 		{git + "hit 27s timeout running '/usr/bin/git fetch --depth=1 https://bases.example/team/base HEAD'", excused, "later"},
 		{run + "could not read Username for 'https://bases.example': No such device or address\n: exit status 128", excused, "bases.example wants a login"},
 		{run + "couldn't find remote ref v9\n: exit status 128", wrong, "Correct"},
-		{"kustomize build failed: yaml: unmarshal errors: cannot unmarshal !!str `connection refused` into int", wrong, "Correct"},
+		{"kustomize build failed: yaml: unmarshal errors: cannot unmarshal !!str `connection refused` into int", wrong, "spec.path"},
 	} {
 		a := Assess(view(kustomization(t, "app", "", fmt.Sprintf(`status: "False", reason: BuildFailed, message: %q`, c.message), "")))
 		wantCause(t, c.message, a, c.want, c.fix)
@@ -137,7 +137,7 @@ func TestATimeoutWhileAChartIsFetchedGivesNoVerdict(t *testing.T) {
 		fluxObject(t, object.HelmGroup, "HelmRelease", "app", "chartRef: {kind: OCIRepository, name: app}", `status: "False", reason: SourceNotReady`, ""),
 	)
 	release := v.Sorted()[0].ID
-	if overdue := v.Overdue(Timeout, release, Assess(v).Working[release]); !overdue.Outside {
+	if overdue := v.Overdue(release, Assess(v).Working[release]); !overdue.Outside {
 		t.Errorf("%+v", overdue)
 	}
 }

@@ -3,13 +3,13 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/rule"
 )
@@ -28,8 +28,6 @@ const (
 	afterRestart = 10 * time.Second
 	withoutProbe = 3 * time.Second
 )
-
-var noSuchImage = regexp.MustCompile(`(?i)not ?found|manifest.unknown|name.unknown|invalid reference|couldn't parse image`)
 
 func podID(pod *corev1.Pod) object.ID { return object.New(object.Pod, pod.Namespace, pod.Name) }
 
@@ -75,9 +73,8 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 			return nil
 		}
 	}
-	if mount := a.Warnings[id]["FailedMount"].Message; strings.Contains(mount, "not found") {
-		return &fault{rule: PodCannotStart, patience: 45 * time.Second, mention: quoted(mount), message: fmt.Sprintf("%s cannot mount a volume: %s", id, mount),
-			fix: "Create it in a unit that this one depends on, or declare it under standIns in bringup.yaml."}
+	if mount := a.Warnings[id]["FailedMount"].Message; flux.MissingReference.In(mount) {
+		return &fault{rule: PodCannotStart, patience: 45 * time.Second, advice: refusedPod("", mount), message: fmt.Sprintf("%s cannot mount a volume: %s", id, mount)}
 	}
 	return nil
 }
@@ -85,7 +82,9 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 // unschedulable blames the repository only for a volume. How many nodes there are, of what size and with which labels, is the test cluster's doing.
 func unschedulable(pod object.ID, why string) *fault {
 	found := &fault{rule: PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", pod, why)}
-	if strings.Contains(strings.ToLower(why), "persistentvolumeclaim") {
+	found.at = inContainer("", "nodeSelector", "affinity", "resources")
+	if flux.WaitsForClaim.In(why) {
+		found.at = mention(quoted(why))
 		found.fix = "Create its claim, and the claim's StorageClass, in a unit that this one depends on, or declare them under standIns in bringup.yaml."
 		return found
 	}
@@ -105,11 +104,10 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 	if waiting := status.State.Waiting; waiting != nil {
 		switch waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
-			return a.imageFault(status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
+			return a.imageFault(status.Name, status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
 		case "CreateContainerConfigError", "CreateContainerError":
-			return &fault{rule: PodCannotStart, patience: 45 * time.Second, mention: quoted(waiting.Message),
-				message: fmt.Sprintf("container %s of %s cannot be created: %s", status.Name, id, waiting.Message),
-				fix:     "Create what it refers to in a unit that this one depends on, or declare that under standIns in bringup.yaml."}
+			return &fault{rule: PodCannotStart, patience: 45 * time.Second, advice: refusedPod(status.Name, waiting.Message),
+				message: fmt.Sprintf("container %s of %s cannot be created: %s", status.Name, id, waiting.Message)}
 		}
 	}
 	ended := cmp.Or(status.State.Terminated, status.LastTerminationState.Terminated)
@@ -120,8 +118,11 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 		return nil
 	}
 	how := strings.TrimSuffix(fmt.Sprintf("exit code %d, %s: %s", ended.ExitCode, ended.Reason, oneLine(ended.Message)), ": ")
-	if probe := a.Warnings[id]["Unhealthy"].Message; strings.HasPrefix(probe, "Liveness") || strings.HasPrefix(probe, "Startup") {
+	given := crashed(status.Name, ended)
+	probe := a.Warnings[id]["Unhealthy"].Message
+	if kind := flux.FailedProbe.Part(probe); kind != "" && kind != "Readiness" {
 		how += "; " + oneLine(probe)
+		given = failedProbe(status.Name, kind)
 	}
 	ends := status.RestartCount
 	if status.State.Running == nil {
@@ -129,7 +130,7 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 	}
 	found := &fault{rule: CrashLoop, patience: 8 * time.Second, container: status.Name, seenAt: ended.FinishedAt.Time,
 		message: fmt.Sprintf("container %s of %s has ended %d times (%s)", status.Name, id, ends, how),
-		fix:     "Correct what its log complains of."}
+		advice:  given}
 	// The patience runs during the kubelet's back-off, and only the end that follows it counts.
 	if ends <= loopRestarts {
 		found.seenAt = pod.CreationTimestamp.Time
@@ -146,20 +147,22 @@ func limitsMemory(pod *corev1.Pod, container string) bool {
 	})
 }
 
-func (a *assessor) imageFault(image string, waiting *corev1.ContainerStateWaiting, event string) *fault {
+func (a *assessor) imageFault(container, image string, waiting *corev1.ContainerStateWaiting, event string) *fault {
 	// The pod has one event for all of its images.
 	if !strings.Contains(event, `"`+image+`"`) && waiting.Reason == "ErrImagePull" {
 		event = ""
 	}
 	reason := a.explainFetch(cmp.Or(event, waiting.Message))
-	found := &fault{rule: ImageNotFound, mention: image[strings.LastIndexAny(image, ":/")+1:], message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
+	found := &fault{rule: ImageNotFound, message: fmt.Sprintf("image %s cannot be pulled: %s", image, reason)}
+	found.at = atImage(container, image)
 	fix, isOutside := outside(reason, imageHost(image))
-	unexplained := !noSuchImage.MatchString(namesInMessage.ReplaceAllString(reason, "NAME")) && strings.Contains(waiting.Reason, "ImagePull")
+	unexplained := !flux.NoSuchImage.In(flux.WithoutNames(reason)) && strings.Contains(waiting.Reason, "ImagePull")
 	if isOutside || unexplained {
 		// The kubelet tries again after ten seconds.
 		found.outside, found.patience, found.fix = true, 15*time.Second, cmp.Or(fix, outageFix)
 	} else {
-		found.final, found.fix = true, "Correct the image's name or tag."
+		found.final = true
+		found.fix = "Correct the name or tag in the image of container " + container + "."
 	}
 	return found
 }

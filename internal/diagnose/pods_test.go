@@ -80,9 +80,9 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 	}{
 		"it goes on":             {pulling, true},
 		"it took most of it":     {event("Pulled", "Successfully pulled", "59:30"), true},
-		"the registry was down":  {event("Failed", failedPull+` "big:1": dial tcp: i/o timeout`, "55:35"), true},
+		"the registry was down":  {event("Failed", `Failed to pull image "big:1": dial tcp: i/o timeout`, "55:35"), true},
 		"it was quick":           {event("Pulled", "Successfully pulled", "55:20"), false},
-		"there is no such image": {event("Failed", failedPull+` "big:1": docker.io/library/big:1: not found`, "55:06"), false},
+		"there is no such image": {event("Failed", `Failed to pull image "big:1": docker.io/library/big:1: not found`, "55:06"), false},
 	} {
 		const stalled = `status: "False", message: "Helm install failed: timeout waiting for: [Deployment/ns/app status: 'InProgress']"}, {type: Stalled, status: "True"`
 		v := view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
@@ -91,7 +91,7 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 
 		unit := v.Sorted()[0]
 		unit.CreatedAt.At = noon.Add(-5 * time.Minute)
-		if overdue := v.Overdue(Timeout, unit.ID, Work{Object: appPod}); overdue.Outside != c.excused {
+		if overdue := v.Overdue(unit.ID, Work{Object: appPod}); overdue.Outside != c.excused {
 			t.Errorf("%s: at the run's own timeout, outside is %t", name, overdue.Outside)
 		}
 	}

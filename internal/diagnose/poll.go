@@ -72,7 +72,7 @@ func (o *Observer) poll(ctx context.Context, view *View) {
 
 // pollVersions notes which versions the cluster serves of a kind that a unit misses.
 func (o *Observer) pollVersions(view *View, message string) {
-	match := missingKind.FindStringSubmatch(message)
+	match := flux.MissingKind.Find(message)
 	if match == nil {
 		return
 	}

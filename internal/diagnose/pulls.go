@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -32,7 +32,7 @@ func readPulls(events []*unstructured.Unstructured) []Pull {
 		container, message := object.String(about, "uid")+object.String(about, "fieldPath"), object.String(event.Object, "message")
 		first, _ := time.Parse(time.RFC3339, object.String(event.Object, "firstTimestamp"))
 		over := object.String(event.Object, "reason") == "Pulled"
-		if strings.HasPrefix(message, failedPull) {
+		if flux.FailedPull.In(message) {
 			_, mayPass := outside(message, "")
 			over = !mayPass
 		}

@@ -6,12 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 )
-
-var aboutNetwork = regexp.MustCompile(`(?i)\bdial|lookup|resol(?:ve|ution)|connect|time[ds]? ?out|deadline exceeded|unreachable|refused|download|` +
-	`no such host|unknown ?host|bad address|getaddrinfo|ENOTFOUND|EAI_AGAIN|no route`)
 
 func sealFix(destinations []string) string {
 	return "The test cluster is sealed, and refused it " + report.Some(destinations, 5) +
@@ -46,7 +44,7 @@ func (a *assessor) namedRefusals() {
 	for i := range a.Causes {
 		cause := &a.Causes[i]
 		reports := slices.Contains([]string{NotHealthy, WebhookUnavailable, Denied, ReleaseFailed, ApplyFailed}, cause.Rule)
-		if named := a.refusedIn(cause.Message); reports && len(named) > 0 && aboutNetwork.MatchString(cause.Message) {
+		if named := a.refusedIn(cause.Message); reports && len(named) > 0 && flux.AboutNetwork.In(cause.Message) {
 			cause.excuse(sealFix(named))
 		}
 	}
@@ -69,7 +67,7 @@ func (v *View) refusedBehind(cause *Cause) []object.ID {
 // heldUpRelease is true for a pod that a release gave up waiting for. Its remediation may have removed the pod.
 func (v *View) heldUpRelease(cause *Cause, id object.ID) bool {
 	release := v.Units[cause.Subject]
-	if cause.Rule != ReleaseFailed || release == nil || !helmWait.MatchString(cause.Message) {
+	if cause.Rule != ReleaseFailed || release == nil || !flux.HelmWaited.In(cause.Message) {
 		return false
 	}
 	for owner, pod := range v.ReleasePods {
@@ -84,7 +82,7 @@ func (v *View) heldUpRelease(cause *Cause, id object.ID) bool {
 // no trouble with the network has only phoned home, and failed for another reason.
 func (v *View) excuseRefused(cause *Cause, logOf func(pod object.ID) string) {
 	for _, pod := range v.refusedBehind(cause) {
-		if log := logOf(pod); log == "" || aboutNetwork.MatchString(log) || len(v.refusedIn(log)) > 0 {
+		if log := logOf(pod); log == "" || flux.AboutNetwork.In(log) || len(v.refusedIn(log)) > 0 {
 			cause.excuse(sealFix(v.Refused[pod]))
 			return
 		}

@@ -3,7 +3,6 @@ package diagnose
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"time"
 
 	"github.com/fluxcd/pkg/apis/meta"
@@ -21,12 +20,6 @@ import (
 var (
 	ChartNotFound = rule.Define("chart-not-found", "A chart, or its version, is not in its repository.")
 	SourceFailed  = rule.Define("source-failed", "A source cannot be fetched.")
-)
-
-var (
-	noSuchChart = regexp.MustCompile(`(?i)invalid chart reference|no chart (name|version) found|no '.*' chart with version|MANIFEST_UNKNOWN|NAME_UNKNOWN|` +
-		`no match found for semver|could not locate a version|unable to locate any tags|not found`)
-	missingSecret = regexp.MustCompile(`(?i)secrets? "[^"]+" not found`)
 )
 
 // sourceIsFresh accounts for a unit whose source does not hold what it should.
@@ -85,8 +78,9 @@ func (a *assessor) missingSource(unit *timeline.Unit, trail []object.ID) {
 		a.waits[unit.ID] = append(a.waits[unit.ID], owner.ID)
 		return
 	}
-	cause := a.cause(check.MissingSource, unit.ID, trail, mention(id.Name))
-	cause.Message, cause.Fix = fmt.Sprintf("its source %s does not exist", id), "Correct the reference, or add the source."
+	cause := a.cause(check.MissingSource, unit.ID, trail, firstOf("spec.sourceRef.name", "spec.chartRef.name", "spec.chart.spec.sourceRef.name"))
+	cause.Message = fmt.Sprintf("its source %s does not exist", id)
+	cause.Fix = fmt.Sprintf("Add %s to a unit that comes earlier, or correct the kind, name or namespace in the reference.", id)
 	cause.Patience = watchLag
 	a.blame(unit.ID, cause)
 }
@@ -100,8 +94,10 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 			unit = release
 		}
 	}
-	cause := a.cause(SourceFailed, unit.ID, trail, field("spec", "url"))
-	cause.Fix, cause.Patience = "Correct its URL, reference or credentials. A private source needs a mirror, or a local folder under sources in bringup.yaml.", 2*time.Second
+	given := unfetched(id, failure.Message)
+	cause := a.cause(SourceFailed, unit.ID, trail, given.at)
+	cause.Fix = given.fix
+	cause.Patience = 2 * time.Second
 	failure.Message = a.explainFetch(failure.Message)
 	fix, isOutside := outside(failure.Message, a.sourceHost(source))
 	switch {
@@ -110,13 +106,14 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 		cause.Fix = "bringup serves this source itself, so look at the cluster's network and disk."
 	case isOutside:
 		cause.Outside, cause.Patience, cause.Fix = true, outagePatience, fix
-	case missingSecret.MatchString(failure.Message):
-		cause.Fix, cause.Patience = "Create the Secret first, or declare it under standIns.secrets in bringup.yaml.", a.patience(30*time.Second)
-	case unit.ID.Is(object.HelmRelease) && noSuchChart.MatchString(failure.Message):
-		version := cmp.Or(object.String(source.Object, "spec", "version"), object.String(source.Object, "spec", "ref", "semver"),
-			object.String(source.Object, "spec", "ref", "tag"))
-		cause = a.cause(ChartNotFound, unit.ID, trail, mention(cmp.Or(version, "url:")))
-		cause.Fix, cause.Patience, cause.Final = "Name a chart and a version that the repository has.", 2*time.Second, true
+	case flux.MissingSecret.In(failure.Message):
+		cause.Patience = a.patience(30 * time.Second)
+	case unit.ID.Is(object.HelmRelease) && flux.NoSuchChart.In(failure.Message):
+		given = noSuchChart(id, failure.Message)
+		cause = a.cause(ChartNotFound, unit.ID, trail, given.at)
+		cause.Fix = given.fix
+		cause.Patience = 2 * time.Second
+		cause.Final = true
 		// A HelmChart may have read an index that is being fetched again, and a container may yet push a tag.
 		if id.Is(object.OCIRepository) && !a.Containers {
 			cause.Patience = 0
@@ -127,6 +124,29 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 	if !cause.Final {
 		a.nudge(Nudge{Object: id, Why: "retry", Since: a.Now, Delay: time.Second, Limit: 4 * time.Second})
 	}
+}
+
+func unfetched(source object.ID, text string) advice {
+	if secret := flux.MissingSecret.Part(text); secret != "" {
+		return advice{referenceTo(secret), createFix("Secret", secret)}
+	}
+	if flux.NoSuchRef.In(text) {
+		return advice{firstOf("spec.ref"), "Make spec.ref of " + source.String() + " name a branch, tag or version that exists."}
+	}
+	return advice{firstOf("spec.url", "spec.endpoint", "spec.chart.spec.chart"),
+		"Correct spec.url of " + source.String() + ". A private source needs a mirror, or a local folder under sources in bringup.yaml."}
+}
+
+func noSuchChart(source object.ID, text string) advice {
+	switch wrongName := flux.NoSuchChartName.In(text); {
+	case source.Is(object.HelmChart) && wrongName:
+		return advice{firstOf("spec.chart.spec.chart", "spec.chart"), "Make spec.chart.spec.chart name a chart that its source has."}
+	case source.Is(object.HelmChart):
+		return advice{firstOf(chartVersion, "spec.version", "spec.chart.spec.chart"), "Make " + chartVersion + " name a version that the chart has."}
+	case wrongName || !source.Is(object.OCIRepository):
+		return advice{field("spec", "url"), "Correct spec.url of " + source.String() + "."}
+	}
+	return advice{firstOf("spec.ref.digest", "spec.ref.semver", "spec.ref.tag", "spec.url"), "Make spec.ref of " + source.String() + " name a version that the chart has."}
 }
 
 // sourceHost is that of a source's URL, or of its repository's if it is a chart.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
@@ -74,7 +75,7 @@ func (a *assessor) dependencies(unit *timeline.Unit) {
 		return
 	}
 	// Only a readyExpr can keep it waiting now, and nothing tells for how long.
-	a.Working[unit.ID] = Work{What: unit.Message, Object: unit.ID, Opaque: strings.Contains(unit.Message, "readyExpr")}
+	a.Working[unit.ID] = Work{What: unit.Message, Object: unit.ID, Opaque: flux.ReadyExprFalse.In(unit.Message)}
 	if idle {
 		a.nudge(Nudge{Object: unit.ID, Why: "dependency", Delay: 250 * time.Millisecond, Limit: 8 * time.Second})
 	}

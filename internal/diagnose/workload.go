@@ -40,7 +40,7 @@ func (a *assessor) workload(unit *timeline.Unit, u *unstructured.Unstructured) (
 	fault, starting := a.workloadFault(u)
 	switch {
 	case fault != nil:
-		cause := a.cause(fault.rule, unit.ID, fault.trail(id), mention(fault.mention))
+		cause := a.cause(fault.rule, unit.ID, fault.trail(id), fault.at)
 		cause.Message, cause.Fix, cause.Container = fault.message, fault.fix, fault.container
 		cause.Patience, cause.Final, cause.SeenAt = fault.patience, fault.final, cmp.Or(fault.seenAt, a.Now)
 		cause.Outside = fault.outside || a.isFlux(u) && !unit.ID.Is(object.FluxInstance)
@@ -63,13 +63,13 @@ func (a *assessor) workload(unit *timeline.Unit, u *unstructured.Unstructured) (
 
 // fault is what is wrong with a workload.
 type fault struct {
-	rule, message, fix string
-	pod                object.ID
-	// mention is a text on the line of the manifest to point at.
-	container, mention string
-	seenAt             time.Time
-	patience           time.Duration
-	final, outside     bool
+	advice
+	rule, message  string
+	pod            object.ID
+	container      string
+	seenAt         time.Time
+	patience       time.Duration
+	final, outside bool
 }
 
 func (f *fault) trail(workload object.ID) []object.ID {
@@ -87,9 +87,10 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, st
 	pods := a.Pods[id]
 	if failed := condition(u, "Failed"); failed != nil && id.Is(object.Job) {
 		found = &fault{rule: JobFailed, final: true, message: fmt.Sprintf("%s failed: %s", id, object.String(failed, "message")),
-			fix: "Correct what its log complains of."}
+			advice: advice{firstOf("spec.template", "spec.values"), "Check the command and env of its pod against the events in the report."}}
 		if len(pods) > 0 {
 			found.pod, found.container = podID(pods[0]), pods[0].Spec.Containers[0].Name
+			found.advice = crashed(found.container, nil)
 		}
 		return found, false
 	}
@@ -105,7 +106,7 @@ func (a *assessor) workloadFault(u *unstructured.Unstructured) (found *fault, st
 	}
 	if refusal != "" {
 		return &fault{rule: PodCannotStart, patience: 10 * time.Second, message: fmt.Sprintf("%s cannot create its pods: %s", id, refusal),
-			fix: "Add what the pod refers to, or change it so that its namespace admits it."}, false
+			advice: refusedPod("", refusal)}, false
 	}
 	return nil, starting
 }
@@ -123,7 +124,7 @@ func (a *assessor) platform() {
 			continue
 		}
 		if found, _ := a.workloadFault(u); found != nil {
-			cause := a.cause(found.rule, id, found.trail(id)[1:], field())
+			cause := a.cause(found.rule, id, found.trail(id)[1:], found.at)
 			cause.Message, cause.Container = "Flux itself does not run: "+found.message, found.container
 			cause.Fix = "Check the mirror, the Flux version and the patches on Flux's own Deployments."
 			cause.Outside, cause.Patience, cause.SeenAt = true, max(found.patience, outagePatience), cmp.Or(found.seenAt, a.Now)

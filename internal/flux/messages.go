@@ -45,6 +45,8 @@ var (
 		`GitRepository.source.toolkit.fluxcd.io "flux-system" not found`)
 	HealthCheckRunning = message(`^Running health checks`,
 		`Running health checks for revision main@sha1:0b7f3c2e with a timeout of 5m0s`)
+	ReadyExprFalse = message(`readyExpr`,
+		`dependency 'flux-system/database' is not ready according to readyExpr eval`)
 	HelmRunning = message(`^Running '`,
 		`Running 'install' action with timeout of 5m0s`)
 )

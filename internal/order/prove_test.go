@@ -66,7 +66,7 @@ func TestOnlyTheFirstUserInAChainIsNamed(t *testing.T) {
 }
 
 func TestAnUnknownSupplierIsAWarning(t *testing.T) {
-	want(t, cluster(unit(t, ks("user"), "", widget)), "warning "+OrderNotProved)
+	want(t, cluster(unit(t, ks("user"), "", widget)), "warning order-not-proved")
 }
 
 func TestAReleaseThatLostItsRaceIsJudgedByItsError(t *testing.T) {

@@ -2,7 +2,6 @@ package order
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -27,11 +26,6 @@ type use struct {
 	caveat string
 }
 
-var (
-	missingKind      = regexp.MustCompile(`no matches for kind "(\w+)" in version "([^"]+)"`)
-	missingNamespace = regexp.MustCompile(`namespaces "([^"]+)" not found`)
-)
-
 func (p *prover) uses(unit Unit) []use {
 	id := object.Of(unit.Unstructured)
 	var list []use
@@ -47,12 +41,12 @@ func (p *prover) uses(unit Unit) []use {
 	}
 	// A release that failed for want of something has no inventory to show it.
 	for _, message := range unit.Errors {
-		if match := missingKind.FindStringSubmatch(message); match != nil {
+		if match := flux.MissingKind.Find(message); match != nil {
 			if crd, present := p.Definitions[schema.FromAPIVersionAndKind(match[2], match[1]).GroupKind()]; present {
 				list = append(list, plainUse(id, crd))
 			}
 		}
-		if match := missingNamespace.FindStringSubmatch(message); match != nil {
+		if match := flux.MissingNamespace.Find(message); match != nil {
 			list = append(list, plainUse(id, object.New(object.Namespace, "", match[1])))
 		}
 	}

@@ -237,3 +237,16 @@ func items(node *yaml.Node, key string) []*yaml.Node {
 	}
 	return nil
 }
+
+// PlaceOfBase returns the line on which a Kustomization's files name a remote base, or else that of its spec.path.
+func (r *Repository) PlaceOfBase(kustomization *Object, url string) (file string, line int) {
+	if u := r.Unit(kustomization.ID); u != nil && u.content != nil {
+		for _, name := range u.build(slices.Concat(r.Patches, u.Patches)).Read {
+			content, _ := u.content.Get(name)
+			if before, _, found := bytes.Cut(content.Data, []byte(url)); found && build.IsKustomization(name) {
+				return u.content.locate(name), 1 + bytes.Count(before, []byte("\n"))
+			}
+		}
+	}
+	return kustomization.Place("spec", "path")
+}

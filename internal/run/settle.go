@@ -102,7 +102,7 @@ func (r *resting) noteCrowd() {
 // overdue blames the units that were still at work.
 func (r *resting) overdue() {
 	for _, id := range slices.SortedFunc(maps.Keys(r.Working), object.Compare) {
-		r.Causes = append(r.Causes, r.view.Overdue(diagnose.Timeout, id, r.Working[id]))
+		r.Causes = append(r.Causes, r.view.Overdue(id, r.Working[id]))
 	}
 }
 

@@ -1,8 +1,6 @@
 package timeline
 
 import (
-	"regexp"
-
 	"github.com/fluxcd/pkg/apis/meta"
 	"github.com/fluxcd/pkg/runtime/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,9 +25,6 @@ const (
 	Succeeded
 )
 
-// These share their reason with real failures, such as a missing path.
-var sourceNotThere = regexp.MustCompile(`^(Source |could not get Source object|\w+\.source\.toolkit\.fluxcd\.io ".*" not found)`)
-
 // Condition returns a condition of one of Flux's objects; one that is absent is empty.
 func Condition(u *unstructured.Unstructured, name string) metav1.Condition {
 	if condition := conditions.Get(conditions.UnstructuredGetter(u), name); condition != nil {
@@ -50,21 +45,19 @@ func phaseOf(u *unstructured.Unstructured, ready metav1.Condition, before Phase)
 		return Failed
 	case ready.Reason == meta.DependencyNotReadyReason:
 		return AwaitingDependency
-	case ready.Reason == "SourceNotReady" || ready.Reason == meta.ArtifactFailedReason && sourceNotThere.MatchString(ready.Message):
+	case ready.Reason == "SourceNotReady" || ready.Reason == meta.ArtifactFailedReason && flux.SourceNotThere.In(ready.Message):
 		return AwaitingSource
 	case ready.Status == metav1.ConditionFalse && ready.Reason != meta.HealthCheckCanceledReason:
 		return Failed
 	// The operator marks a new object as progressing before it has looked at its dependencies.
 	case object.Of(u).Is(object.ResourceSet) && before == Pending && len(flux.SpecOf(u).DependsOn()) > 0:
 		return Pending
-	case healthCheckRunning.MatchString(Condition(u, meta.ReconcilingCondition).Message):
+	case flux.HealthCheckRunning.In(Condition(u, meta.ReconcilingCondition).Message):
 		return CheckingHealth
 	default:
 		return Applying
 	}
 }
-
-var healthCheckRunning = regexp.MustCompile(`^Running health checks`)
 
 // failureOf prefers what Helm said about the release to what it said about the rollback that followed.
 func failureOf(u *unstructured.Unstructured, ready metav1.Condition) metav1.Condition {
