@@ -6,7 +6,10 @@ export AWS_EC2_METADATA_DISABLED := true
 # Where Docker reaches the public registries, run `make e2e LAB=`.
 LAB ?= scripts/in-lab
 
-.PHONY: build demo test lint e2e e2e-all e2e-dagger bench
+# These need no cluster. The race detector compiles their dependencies again, so keep Helm and the providers out.
+PURE := $(addprefix ./internal/,finding flux graph check/... repo/... order diagnose report)
+
+.PHONY: build demo test race lint e2e e2e-all e2e-dagger bench
 
 build:
 	go build -o bin/ ./cmd/bringup
@@ -15,10 +18,13 @@ demo: build
 	scripts/with-charts bin/bringup test --env production --provider embedded
 
 # lint runs vet, which would go through all of Kubernetes again. The fixtures start first, since they mostly wait.
-test:
+test: race
 	go test -vet=off -timeout 60m ./tests ./...
 	go -C scripts test -vet=off ./...
 	go -C dagger test -vet=off ./cmd/... ./job/...
+
+race:
+	CGO_ENABLED=1 go test -race -vet=off $(PURE)
 
 lint:
 	scripts/lint

@@ -144,7 +144,6 @@ func TestBundledFailsOnAMissingChartAndOnAReversedOrder(t *testing.T) {
 }
 
 func TestBundledCertificateAndSecretLiveThroughARealBump(t *testing.T) {
-	long(t)
 	old := copyBundled(t)
 	fixturetest.Edit(t, old, "infrastructure/cert-manager/controllers/base/cert-manager.yaml", "tag: v1.21.3", "tag: v1.21.2")
 	run := runLeavingNoContainer(t, "gate", copyBundled(t), "--from", old, "--env", "staging", "--only", "cert-manager,external-secrets")

@@ -30,7 +30,6 @@ func ownCNI(t *testing.T, env string) *fixturetest.Run {
 }
 
 func TestOwnCNIComesUpRepairsItselfAndOutlivesANode(t *testing.T) {
-	long(t)
 	run := ownCNI(t, "production").WantCode(0)
 	for _, name := range []string{coldStartDrill, repairDrill, lostNodeDrill} {
 		wantScenario(t, run, name, report.Passed, "")

@@ -47,7 +47,6 @@ func TestAControllerThatNeedsCRDsWhichWaitForIt(t *testing.T) {
 
 // One unit here is slower than Flux's own timeout, and another's pod cannot start until that one has ended.
 func TestTheirSoundTwinsAndASlowStartPass(t *testing.T) {
-	long(t)
 	run := failure(t, "containers-sound").WantCode(0)
 	if slow := run.Unit(fluxKustomization + "slow"); slow.FailedAttempts == 0 {
 		t.Errorf("the slow unit never outlasted its timeout, so nothing was shown: %+v", slow)

@@ -50,7 +50,6 @@ spec:
 `
 
 func TestAPreviewOnKind(t *testing.T) {
-	long(t)
 	user, dir := fixturetest.NewPreviewer(t), fixturetest.Copy(t, "fixtures/preview")
 	up := user.Run("preview", "up", dir, "--env", "edge", "--provider", "kind").WantCode(0)
 	client, made := fixturetest.Connect(t, up.Kubeconfig()), user.Previews()["edge"]

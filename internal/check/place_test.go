@@ -45,3 +45,11 @@ spec:
 			"error build-error a/kustomization.yaml:3", "twice"},
 	})
 }
+
+func TestARootThatSyncsAnotherFolder(t *testing.T) {
+	root := strings.Replace(rt.Kustomization("flux-system", ""), "./flux-system", "./clusters/test", 1)
+	source := rt.Object("source.toolkit.fluxcd.io/v1", "GitRepository", "flux-system/flux-system", `spec: {interval: 1m, url: "https://git.example.com/fleet"}`)
+	sound := rt.File("clusters/test/flux-system/gotk-sync.yaml", root, source) + rt.File("other/a.yaml", rt.ConfigMap("default/a", "")) +
+		rt.File("bringup.yaml", "environments: {test: {path: clusters/test}}\n")
+	runTwins(t, []twin{{"copied", sound, "./clusters/test", "./other", "warning entry-mismatch clusters/test/flux-system/gotk-sync.yaml:2", "syncs other"}})
+}

@@ -44,5 +44,8 @@ func TestNodesWithoutANetwork(t *testing.T) {
 		if a := Assess(v); summary(a) != c.want || c.says != "" && !strings.Contains(a.Causes[0].Message, c.says) {
 			t.Errorf("%s: got %q, want %q saying %q: %+v", name, summary(a), c.want, c.says, a.Causes)
 		}
+		if c.says == "never arrived" {
+			wantAdvice(t, Assess(withFiles(t, v)).Causes, "error no-network ", "installs a CNI")
+		}
 	}
 }

@@ -64,7 +64,7 @@ func TestWithNoNameOnlyTheFoldersOwnPreviewIsChosen(t *testing.T) {
 
 func TestAnOrderForAnotherClusterIsRefused(t *testing.T) {
 	first := Request{Name: "a", GatewayPort: 8443, Options: run.Options{
-		Dir: "/src/fleet", Env: "staging", Only: []string{"x", "y"}, Tags: "@slow", Overrides: run.Overrides{Provider: "embedded"},
+		Dir: "/src/fleet", Env: "staging", Only: []string{"x", "y"}, Tags: "@slow", Overrides: config.Overrides{Provider: "embedded"},
 	}}
 	same, err := Request{Options: run.Options{Env: "staging", Only: []string{"y", "x"}}}.following(first)
 	if must(t, err); same.Options.Dir != "/src/fleet" || same.Options.Overrides.Provider != "embedded" || same.Options.Tags != "" {
@@ -76,7 +76,7 @@ func TestAnOrderForAnotherClusterIsRefused(t *testing.T) {
 		"the environment staging, not production": {Options: run.Options{Env: "production"}},
 		`--only "x,y", not x`:                     {Options: run.Options{Only: []string{"x"}}},
 		`--path "", not apps`:                     {Options: run.Options{Path: "apps"}},
-		`--allow-egress "", not nas`:              {Options: run.Options{Overrides: run.Overrides{AllowEgress: []string{"nas"}}}},
+		`--allow-egress "", not nas`:              {Options: run.Options{Overrides: config.Overrides{AllowEgress: []string{"nas"}}}},
 		"--gateway-port 8443, not 80":             {GatewayPort: 80},
 	} {
 		_, refusals[want] = request.following(first)

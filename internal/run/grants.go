@@ -10,7 +10,7 @@ var kindsOwnImage = regexp.MustCompile(`^(docker\.io/)?kindest/node[:@][^/]+$`)
 
 // refuseUngranted stops the settings that would run a program of the branch's choice on this machine,
 // unless the command line or the environment asks for the same.
-func (o Overrides) refuseUngranted(s config.Settings) error {
+func refuseUngranted(o config.Overrides, s config.Settings) error {
 	switch {
 	case s.Provider == "tofu" && o.Provider == "":
 		return s.Faultf("provider", "a module runs with your credentials, so %s alone does not start one. "+

@@ -2,11 +2,9 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/check"
@@ -18,8 +16,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/snapshot"
 )
 
-const defaultTimeout = 20 * time.Minute
-
 // Options are what a command line asks for. They have a JSON form, so that a preview can keep them.
 type Options struct {
 	Dir, Env, Path string
@@ -27,39 +23,13 @@ type Options struct {
 	Tags           string
 	// Exclude lists what is no part of the repository, such as the report folder.
 	Exclude   []string
-	Overrides Overrides
+	Overrides config.Overrides
 	// Origin is the checkout that Dir was exported from, if it was.
 	Origin string
 	// Fallback is the folder whose bringup.yaml serves if Dir has none.
 	Fallback string
 	// NoScenarios leaves them unread, for a revision that is only brought up.
 	NoScenarios bool
-}
-
-// Overrides beat bringup.yaml where they are set.
-type Overrides struct {
-	Provider, KubernetesVersion, NodeImage, Features string
-	Timeout                                          time.Duration
-	Mirrors                                          config.Mirrors
-	SkipTags                                         map[string]string
-	Cloud                                            config.CloudGrants
-	AllowEgress                                      []string
-	Untuned                                          bool
-}
-
-func (o Overrides) apply(s config.Settings) config.Settings {
-	s.Provider = cmp.Or(o.Provider, s.Provider, defaultProvider)
-	// The two settings say the same thing, so either one replaces both.
-	if o.KubernetesVersion != "" || o.NodeImage != "" {
-		s.KubernetesVersion, s.NodeImage = o.KubernetesVersion, o.NodeImage
-	}
-	s.Features, s.Timeout = cmp.Or(o.Features, s.Features), cmp.Or(o.Timeout, s.Timeout, defaultTimeout)
-	s.Mirrors.Registries = config.Overlaid(s.Mirrors.Registries, o.Mirrors.Registries)
-	s.Mirrors.Charts = config.Overlaid(s.Mirrors.Charts, o.Mirrors.Charts)
-	s.SkipTags = config.Overlaid(s.SkipTags, o.SkipTags)
-	s.Cloud = o.Cloud
-	s.Untuned = o.Untuned
-	return s
 }
 
 // Input is one revision of one environment, read and checked.
@@ -90,11 +60,11 @@ func Read(ctx context.Context, options Options) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in.Settings = options.Overrides.apply(file.For(options.Env))
+	in.Settings = options.Overrides.Apply(file.For(options.Env))
 	if _, err := Provider(in.Settings.Provider); err != nil {
 		return nil, err
 	}
-	if err := options.Overrides.refuseUngranted(in.Settings); err != nil {
+	if err := refuseUngranted(options.Overrides, in.Settings); err != nil {
 		return nil, err
 	}
 	if err := in.load(ctx, in.Settings.ExampleVariables()); err != nil {

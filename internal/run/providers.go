@@ -13,8 +13,6 @@ import (
 	"github.com/bringup-dev/bringup/internal/config"
 )
 
-const defaultProvider = "kind"
-
 var providers = map[string]cluster.Provider{
 	"embedded": &embedded.Provider{},
 	"kind":     kind.Provider{},
