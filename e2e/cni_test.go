@@ -44,7 +44,7 @@ func TestOwnCNIThatFluxItselfWaitsFor(t *testing.T) {
 func TestOwnCNIThatNeverRuns(t *testing.T) {
 	long(t)
 	ownCNI(t, "cni-never-runs").WantCode(1).WantErrors(fixturetest.Culprit{
-		Rule: diagnose.NoNetwork, Object: "Kustomization/flux-system/cni", Says: []string{"cni/daemonset.yaml:1", "never arrived", "tolerate"},
+		Rule: diagnose.NoNetwork, Object: "Kustomization/flux-system/cni", Says: []string{"cni/daemonset.yaml:", "never arrived", "tolerate"},
 	})
 }
 

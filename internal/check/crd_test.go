@@ -53,3 +53,10 @@ func TestAValueThatOnlyAClusterKnowsBreaksNoCRD(t *testing.T) {
 		}
 	}
 }
+
+func TestACRDWithNoUsableSchemaIsListed(t *testing.T) {
+	r := checked(t, app("", strings.Replace(route, "min: {type: integer}", "min: {}", 1)))
+	if len(r.NotChecked) != 1 || r.NotChecked[0].What != "the schema of Route.example.com" {
+		t.Errorf("not checked: %v", r.NotChecked)
+	}
+}

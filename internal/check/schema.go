@@ -73,11 +73,14 @@ func (c *checker) validate() []violation {
 		switch crd := c.Definition(kind.GroupKind()); {
 		case repo.Unresolved(kind.String()):
 		case crd != nil:
+			version := versionOf(crd, kind.Version)
 			if _, compiled := crds[kind]; !compiled {
-				crds[kind] = shape.Compile(object.Map(versionOf(crd, kind.Version), "schema", "openAPIV3Schema"))
+				crds[kind] = shape.Compile(object.Map(version, "schema", "openAPIV3Schema"))
 			}
 			if crds[kind] != nil {
 				found = crds[kind].Validate(o.Object, unsureIn(u, o))
+			} else if version != nil {
+				c.skip("the schema of "+kind.GroupKind().String(), "its CRD has none that the API server would take")
 			}
 		case shape.Type(kind) != nil:
 			found = shape.Typed(o.Object, shape.Type(kind), unsureIn(u, o))

@@ -41,7 +41,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, owner := range slices.SortedFunc(maps.Keys(stale), object.Compare) {
-		f := place(m.to, StaleCRD, owner, owner)
+		f := place(m.to, StaleCRD, owner, owner, "spec", "upgrade", "crds")
 		f.Message = "these CRDs stay as they were, while a new cluster gets others: " + report.Some(stale[owner], 5)
 		f.Fix = "Something keeps Flux from updating them, such as the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent."
 		if m.replacesCRDs(owner) {
@@ -55,7 +55,7 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 		findings = append(findings, f)
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(replacedBySSA), object.Compare) {
-		f := place(m.to, StaleCRD, owner, owner)
+		f := place(m.to, StaleCRD, owner, owner, "spec", "upgrade", "crds")
 		f.Severity = finding.Warning
 		f.Fix = replaceFix
 		f.Message = "these CRDs were updated only because this release uses server-side apply; one that was first installed before Flux 2.8 " +
@@ -82,7 +82,7 @@ func (m move) unservedVersions(after state) []finding.Finding {
 			continue
 		}
 		owner, _ := object.AppliedBy(after.objects[id].Labels)
-		f := place(m.to, diagnose.StoredVersion, id, owner)
+		f := place(m.to, diagnose.StoredVersion, id, owner, "spec", "versions")
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("it stops serving %s, in which objects may still be stored; the update that drops that version will be refused", strings.Join(gone, ", "))
 		f.Fix = "Rewrite the stored objects in the new version, then remove the old one from status.storedVersions."
@@ -92,7 +92,7 @@ func (m move) unservedVersions(after state) []finding.Finding {
 }
 
 // place starts a finding at an object's manifest, or at that of the unit whose chart has it.
-func place(in *run.Input, ruleID string, id, owner object.ID) finding.Finding {
+func place(in *run.Input, ruleID string, id, owner object.ID, field ...string) finding.Finding {
 	f := finding.Finding{Rule: ruleID, Severity: finding.Error, Object: id}
 	for _, candidate := range []object.ID{owner, id} {
 		if manifest := in.Repository.Find(candidate); manifest != nil && manifest.File != "" {

@@ -36,7 +36,7 @@ func (m move) losses(after state) []finding.Finding {
 		}
 		if !wanted {
 			if !m.back {
-				f := place(m.from, StateRemoved, id, owner)
+				f := place(m.from, StateRemoved, id, owner, "metadata", "name")
 				f.Severity = finding.Warning
 				f.Message = "it is deleted with all that it holds, since the new revision no longer has it"
 				f.Fix = fmt.Sprintf("If that is meant, approve it in bringup.yaml:\n  waivers:\n    - rule: %s\n      object: %s\n      reason: no longer needed", StateRemoved, id)
@@ -47,7 +47,7 @@ func (m move) losses(after state) []finding.Finding {
 		if slices.ContainsFunc(m.before.containers(id), lost) {
 			continue
 		}
-		f := place(m.to, StateDestroyed, id, owner)
+		f := place(m.to, StateDestroyed, id, owner, "metadata", "name")
 		f.Message = "it is deleted, though the revision still wants it"
 		if remade {
 			f.Message = "it is deleted and made again, so whatever it held is lost"

@@ -103,7 +103,7 @@ func (p *prover) finding(found gap) finding.Finding {
 		subject += ", like others of its objects,"
 	}
 	if found.supplier.Name == "" {
-		f := p.at(found.user, OrderNotProved)
+		f := p.at(found.user, OrderNotProved, "spec", "dependsOn")
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("%s needs %s, which no unit applies: a controller or a Job made it, so the order cannot be proved", subject, found.what)
 		f.Fix = "Make sure that this unit depends on the one whose controller makes it, or apply it from the repository."
@@ -123,7 +123,7 @@ func (p *prover) at(id object.ID, ruleID string, field ...string) finding.Findin
 	f := finding.Finding{Rule: ruleID, Severity: finding.Error, Object: id}
 	for _, unit := range p.Lineage(id) {
 		if manifest := p.cluster.Repository.Find(unit); manifest != nil && manifest.File != "" {
-			f.File, f.Line = manifest.File, manifest.LineOf(field...)
+			f.File, f.Line = manifest.Place(field...)
 			break
 		}
 	}

@@ -22,7 +22,7 @@ func (p *prover) remedy(found gap) (f finding.Finding, why string) {
 	for i, awaited := range supply {
 		if p.Precedes(graph.Healthy(awaited), gate) {
 			hasty := p.hasty(supply[:i+1], found.need)
-			f = p.at(hasty[0], OrderNotAwaited, "spec")
+			f = p.at(hasty[0], OrderNotAwaited, "spec", "wait")
 			f.Fix = waitLines(hasty)
 			if awaited == hasty[0] {
 				return f, fmt.Sprintf("and it waits for %s, which is Ready without waiting for what it applies", awaited)
@@ -49,7 +49,7 @@ func (p *prover) remedy(found gap) (f finding.Finding, why string) {
 			return f, undeclared
 		}
 	}
-	f = p.at(found.user, OrderNotDeclared)
+	f = p.at(found.user, OrderNotDeclared, "spec")
 	f.Fix = fmt.Sprintf("One of the two applies the other, or they share a parent, so no dependsOn fits between them. Put %s and %s in two "+
 		"Kustomizations side by side; give the first wait: true, and the second a dependsOn that names the first.", found.supplier, found.by)
 	return f, undeclared

@@ -50,7 +50,7 @@ func (v *view) explain(dir string, err error) Problem {
 		if named := usual.message.Part(message); named != "" {
 			problem.Fix = fmt.Sprintf(usual.fix, named)
 			problem.File, problem.Line = v.lineThatNames(problem.File, named, usual.message)
-			problem.InPatches = problem.File == ""
+			problem.InPatches = problem.File == "" && usual.message != flux.IncludedTwice
 			break
 		}
 	}
