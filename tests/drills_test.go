@@ -28,6 +28,7 @@ func TestACommitOfADrillReachesOnlyTheCluster(t *testing.T) {
 	const page = "{apiVersion: v1, kind: ConfigMap, metadata: {name: page, namespace: default}, data: {edition: first}}\n"
 	dir := t.TempDir()
 	fixturetest.Write(t, dir, "clusters/test/page.yaml", page)
+	fixturetest.Write(t, dir, "bringup.yaml", "version: 1\n")
 	fixturetest.Write(t, dir, "features/drills.feature", `Feature: Drills
 Scenario: applied
   When a commit replaces "first" with "second" in "clusters/test/page.yaml"

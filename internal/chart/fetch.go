@@ -117,6 +117,7 @@ func pull(ctx context.Context, via http.RoundTripper, source repo.ChartSource) (
 			if err != nil {
 				return nil, err
 			}
+			defer content.Close()
 			return readAll(content)
 		}
 	}
@@ -187,6 +188,7 @@ func get(ctx context.Context, via http.RoundTripper, base, reference string) ([]
 	if err != nil {
 		return nil, err
 	}
+	defer response.Body.Close()
 	body, err := readAll(response.Body)
 	switch response.StatusCode {
 	case http.StatusOK:
@@ -198,6 +200,5 @@ func get(ctx context.Context, via http.RoundTripper, base, reference string) ([]
 }
 
 func readAll(body io.ReadCloser) ([]byte, error) {
-	defer body.Close()
 	return io.ReadAll(http.MaxBytesReader(nil, body, maxDownload))
 }

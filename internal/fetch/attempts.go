@@ -127,7 +127,7 @@ func (f *Fetcher) try(a attempts) (*http.Response, error) {
 		case response.StatusCode == http.StatusNotFound && a.missing != isMissing:
 			text, _ := io.ReadAll(io.LimitReader(response.Body, 4096)) // The status says enough.
 			_ = response.Body.Close()
-			notFound = answer(http.StatusNotFound, response.Header.Get("Content-Type"), string(text))
+			notFound = answer(http.StatusNotFound, response.Header.Get("Content-Type"), string(text)) //nolint:bodyclose // The caller closes it.
 			if a.missing == hiddenIfRefused && len(refused) > 0 {
 				refused = append(refused, c)
 			}

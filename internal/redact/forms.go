@@ -48,7 +48,7 @@ func (r *redactor) addForms(value string) {
 		return
 	}
 	r.addForm(hex.EncodeToString([]byte(value)))
-	r.addForm(strings.Trim(fmt.Sprint([]byte(value)), "[]"))
+	r.addForm(strings.Trim(fmt.Sprintf("%d", []byte(value)), "[]"))
 	// Inside a longer text, base64 depends on where in a group of three bytes the value starts.
 	for skipped := range 3 {
 		rest := value[skipped:]

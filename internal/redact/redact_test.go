@@ -41,7 +41,7 @@ func TestEachEchoOfAValueIsHidden(t *testing.T) {
 		"in a login's base64":     {plain, encoded("u:" + plain), "***="},
 		"in another one's":        {plain, encoded("bob:" + plain + "!!"), "***"},
 		"in hex":                  {plain, hex.EncodeToString([]byte(plain)), "***"},
-		"as Go's bytes":           {plain, fmt.Sprint([]byte(plain)), "[***]"},
+		"as Go's bytes":           {plain, fmt.Sprintf("%d", []byte(plain)), "[***]"},
 		"quoted by Go":            {odd, strconv.Quote(odd), `"***"`},
 		"quoted twice":            {`pass"word9`, strconv.Quote(strconv.Quote(`pass"word9`)), `"\"***\""`},
 		"in JSON":                 {odd, string(asJSON), `"***"`},

@@ -33,7 +33,8 @@ func (r *reader) findUnread() {
 		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil || source == nil || r.IsIdle(u.ID) || told[source.ID] || r.InstallsFlux(u) {
 			continue
 		}
-		why, folder := "", "FOLDER"
+		var why string
+		folder := "FOLDER"
 		switch {
 		case r.holdsUnread(u):
 			why, folder = fmt.Sprintf("%s builds %s, which is a folder of this repository, from %s, which has another URL or ref than the root", u.ID, PathOf(u), source.ID), r.home.path

@@ -222,7 +222,7 @@ func (f *Finder) roots(selfSyncing, others []Entry) []Entry {
 			return by.Path != e.Path && (f.files.Includes(by.Path)[e.Declaration[0]] && len(by.Declaration) > 0 || f.reached(by)[e.Declaration[0]])
 		}
 		isOuter := func(by Entry) bool {
-			return isApplied(by) && !(len(by.Declaration) > 0 && f.files.Includes(e.Path)[by.Declaration[0]])
+			return isApplied(by) && (len(by.Declaration) == 0 || !f.files.Includes(e.Path)[by.Declaration[0]])
 		}
 		if !slices.ContainsFunc(others, isApplied) && !slices.ContainsFunc(selfSyncing, isOuter) {
 			kept = append(kept, e)
