@@ -129,3 +129,11 @@ func TestAnOutageIsExplained(t *testing.T) {
 		t.Errorf("status %d, %s", status, way.Explain(address))
 	}
 }
+
+func TestTLSToTheProxyItselfReachesOnlyTheDirectHandler(t *testing.T) {
+	way, _ := start(t, fetchtest.Password)
+	way.HandleDirect(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "direct") }))
+	if _, _, body := ask(t, way, "", http.MethodPost, "https://"+way.Address()+"/hook"); body != "direct" {
+		t.Error(body)
+	}
+}
