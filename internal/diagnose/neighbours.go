@@ -63,7 +63,7 @@ func (a *assessor) onItsWay(pod *corev1.Pod, crashLoop bool) string {
 		return ""
 	}
 	// A CronJob's pods never stop coming.
-	if job := a.Objects[object.New(object.Job, pod.Namespace, pod.Labels["job-name"])]; job != nil && controllerOf(job).Kind == "CronJob" {
+	if job := a.Objects[object.New(object.Job, pod.Namespace, pod.Labels["job-name"])]; job != nil && object.ControllerOf(job).Kind == "CronJob" {
 		return ""
 	}
 	if !podReady(pod) && a.Now.Sub(lastStart(pod)) < neighbourStart && !slices.ContainsFunc(statuses(pod), func(s corev1.ContainerStatus) bool { return s.RestartCount > 1 }) {

@@ -125,7 +125,7 @@ func TestAPodThatFitsNoNode(t *testing.T) {
 func TestAnImageForAnotherProcessorIsToldFromItsLog(t *testing.T) {
 	for log, want := range map[string]bool{"exec /app: exec format error": true, "the format has an error": false} {
 		var cause Cause
-		if quoteLog(&cause, log, nil); cause.Outside != want {
+		if QuoteLog(&cause, log, nil); cause.Outside != want {
 			t.Errorf("%s: outside is %t", log, cause.Outside)
 		}
 	}

@@ -86,7 +86,7 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 	} {
 		const stalled = `status: "False", message: "Helm install failed: timeout waiting for: [Deployment/ns/app status: 'InProgress']"}, {type: Stalled, status: "True"`
 		v := view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
-		v.Pulls = readPulls([]*unstructured.Unstructured{pulling, c.end})
+		v.Pulls = ReadPulls([]*unstructured.Unstructured{pulling, c.end})
 		wantCause(t, name, Assess(v), ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
 
 		unit := v.Sorted()[0]

@@ -24,8 +24,8 @@ type Pull struct {
 	Began, Ended time.Time
 }
 
-// readPulls takes the kubelet's events of any kind.
-func readPulls(events []*unstructured.Unstructured) []Pull {
+// ReadPulls finds the pulls in the kubelet's events of any kind.
+func ReadPulls(events []*unstructured.Unstructured) []Pull {
 	began, ended := map[string]Pull{}, map[string]time.Time{}
 	for _, event := range events {
 		about := object.Map(event.Object, "involvedObject")

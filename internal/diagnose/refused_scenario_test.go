@@ -17,7 +17,7 @@ func TestOnlyAScenarioThatMetTheSealIsExcused(t *testing.T) {
 	} {
 		r := report.Report{Units: []report.Unit{{Ready: true}}, Scenarios: []report.Scenario{{Status: report.Failed, Reason: reason}}}
 		view.ExcuseScenario(&r.Scenarios[0])
-		if r.Judge(); r.Verdict != want {
+		if r.Conclude(finding.Policy{}); r.Verdict != want {
 			t.Errorf("for %q the verdict is %s, want %s", reason, r.Verdict, want)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package preview keeps a cluster running between commands. Each preview has a host: a detached bringup
-// process that holds the cluster's session and ledger entry, and takes orders on a socket in the entry's folder.
+// process that holds the cluster and its ledger entry, and takes requests on a socket in the entry's folder.
 package preview
 
 import (

@@ -1,12 +1,11 @@
 package rule_test
 
-
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 

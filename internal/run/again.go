@@ -122,7 +122,8 @@ func nextTurn(state timeline.State, units []object.ID) (now, later []object.ID) 
 	neighbours := map[object.ID][]object.ID{}
 	busy := map[object.ID]bool{}
 	for id, unit := range state.Units {
-		busy[id] = unit.Phase != timeline.Suspended && (unit.Phase != timeline.Succeeded || !state.Ready(unit))
+		working := unit.Phase == timeline.Applying || unit.Phase == timeline.CheckingHealth
+		busy[id] = working || unit.Phase != timeline.Suspended && !state.Ready(unit)
 		for _, other := range awaitedUnits(unit) {
 			neighbours[id] = append(neighbours[id], other)
 			neighbours[other] = append(neighbours[other], id)

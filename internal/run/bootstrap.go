@@ -9,10 +9,9 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/admission"
 	"github.com/bringup-dev/bringup/internal/bootstrap"
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/order"
+	"github.com/bringup-dev/bringup/internal/observe"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/standin"
@@ -43,7 +42,7 @@ func (r *Rollout) bootstrap(ctx context.Context, record *Record) (err error) {
 		return err
 	}
 	r.startStandIns()
-	r.observer = diagnose.Observe(r.lifetime, r.Client)
+	r.observer = observe.Start(r.lifetime, r.Client)
 	r.timeline.Expect(r.packed.Digest)
 	return bootstrap.Start(ctx, r.Client, r.Input.Repository.Bootstrap)
 }
@@ -96,7 +95,7 @@ func roots(r *repo.Repository) []*repo.Object {
 
 // noteWhatCameFirst records what no unit has to wait for.
 func (r *Rollout) noteWhatCameFirst(ctx context.Context) error {
-	present, err := order.Present(ctx, r.Client)
+	present, err := observe.Present(ctx, r.Client)
 	r.before = map[object.ID]bool{}
 	for id := range present {
 		r.before[id] = true

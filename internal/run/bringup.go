@@ -8,6 +8,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/observe"
 	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
@@ -36,7 +37,7 @@ func (r *Rollout) Prove(ctx context.Context, record *Record, outcome *Outcome) e
 			facts.Units = append(facts.Units, order.Unit{Unstructured: unit.Object, Inventory: unit.Inventory, Errors: unit.Errors})
 		}
 	}
-	if err := facts.Gather(ctx, r.Client); err != nil {
+	if err := observe.CompleteFacts(ctx, r.Client, facts); err != nil {
 		return stopped(ctx, err)
 	}
 	proof := order.Prove(facts)

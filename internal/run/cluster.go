@@ -9,10 +9,10 @@ import (
 	"github.com/bringup-dev/bringup/internal/admission"
 	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/observe"
 	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/redirect"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -65,7 +65,7 @@ type environment struct {
 // observations is what bringup has seen of a cluster.
 type observations struct {
 	timeline *timeline.Timeline
-	observer *diagnose.Observer
+	observer *observe.Observer
 	// before holds what was there before Flux.
 	before       map[object.ID]bool
 	nodesReadyAt func() map[string]time.Time

@@ -49,7 +49,7 @@ func (r *Rollout) settle(ctx context.Context, record *Record, again []object.ID)
 	if rest.view == nil {
 		return Outcome{Units: r.Input.Repository.Report()}, err
 	}
-	if errors.Is(err, errTimeUp) && rest.reachable {
+	if errors.Is(err, errTimeUp) && rest.reachable && (!rest.Up() || len(rest.again) == 0) {
 		err = nil
 		rest.overdue()
 	}

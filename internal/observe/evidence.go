@@ -1,9 +1,8 @@
-package diagnose
+package observe
 
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"sigs.k8s.io/yaml"
 
-	"github.com/bringup-dev/bringup/internal/flux"
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -23,13 +22,12 @@ import (
 const (
 	explainedCauses = 20
 	logLines        = 40
-	quotedLogLines  = 5
 	eventLines      = 20
 )
 
 // Explain adds the last lines of a failing container's log to its cause, and gathers what one would ask for next.
 // What cannot be read is left out: the causes stand without it.
-func (o *Observer) Explain(ctx context.Context, view *View, a *Assessment, redact func(string) string) []report.Evidence {
+func (o *Observer) Explain(ctx context.Context, view *diagnose.View, a *diagnose.Assessment, redact func(string) string) []report.Evidence {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
 	var evidence []report.Evidence
@@ -38,16 +36,15 @@ func (o *Observer) Explain(ctx context.Context, view *View, a *Assessment, redac
 			evidence = append(evidence, e)
 		}
 	}
-	a.Causes = slices.DeleteFunc(a.Causes, func(c Cause) bool {
-		return c.ifLogSays != nil && !c.ifLogSays.MatchString(lastLines(o.log(ctx, c.Subject, c.Container)))
-	})
+	logs := func(pod object.ID, container string) string { return o.log(ctx, pod, container) }
+	a.DropUnproved(logs)
 	for i := range a.Causes[:min(len(a.Causes), explainedCauses)] {
 		cause := &a.Causes[i]
 		if cause.Subject.Is(object.Pod) && view.Containers {
 			log := redact(o.log(ctx, cause.Subject, cause.Container))
 			add(cause.Subject, "logs", log)
 			if log != "" && cause.Container != "" {
-				quoteLog(cause, log, a.Blocked)
+				diagnose.QuoteLog(cause, log, a.Blocked)
 			}
 		}
 		for _, id := range append([]object.ID{cause.Subject}, cause.Units[:min(1, len(cause.Units))]...) {
@@ -55,36 +52,11 @@ func (o *Observer) Explain(ctx context.Context, view *View, a *Assessment, redac
 			add(id, "state", o.statusOf(ctx, id, redact))
 		}
 	}
-	for i := range a.Causes {
-		view.excuseRefused(&a.Causes[i], func(pod object.ID) string { return o.log(ctx, pod, a.Causes[i].Container) })
-	}
+	view.ExcuseRefused(a.Causes, logs)
 	return evidence
 }
 
-func lastLines(log string) string {
-	lines := strings.Split(log, "\n")
-	return strings.Join(lines[max(0, len(lines)-quotedLogLines):], "\n")
-}
-
-func quoteLog(cause *Cause, log string, blocked map[object.ID][]object.ID) {
-	last := lastLines(log)
-	cause.Message += "\nIts log ends:\n" + last
-	// An image with one build is pulled whatever that is for.
-	if flux.WrongProcessor.In(cause.Message) {
-		cause.excuse(platformFix)
-		return
-	}
-	if !flux.AsksForCRD.In(last) {
-		return
-	}
-	cause.Fix = "It needs CRDs that are not there. Install them in a unit that this one depends on."
-	if len(blocked) > 0 {
-		cause.Fix += " They cannot come from a unit that waits for it, as these do: " +
-			report.Some(names(slices.SortedFunc(maps.Keys(blocked), object.Compare)), 6) + "."
-	}
-}
-
-// log prefers the run of the container that ended to the one that has only just begun.
+// log reads the end of a container's log. It prefers the run that ended to one that has only just begun.
 func (o *Observer) log(ctx context.Context, pod object.ID, container string) string {
 	for _, previous := range []bool{true, false} {
 		text, err := o.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, &corev1.PodLogOptions{
@@ -113,7 +85,7 @@ func (o *Observer) eventsOf(ctx context.Context, id object.ID) string {
 	return text.String()
 }
 
-// statusOf leaves the spec out, where substituted secrets would be.
+// statusOf gives an object's status as YAML. It leaves the spec out, where substituted secrets would be.
 func (o *Observer) statusOf(ctx context.Context, id object.ID, redact func(string) string) string {
 	u, err := o.client.Get(ctx, id)
 	if err != nil {
@@ -128,7 +100,7 @@ func (o *Observer) statusOf(ctx context.Context, id object.ID, redact func(strin
 	return string(text)
 }
 
-// hide redacts before YAML folds and escapes a text beyond recognition.
+// hide redacts each text in a value, before YAML folds and escapes a text beyond recognition.
 func hide(value any, redact func(string) string) any {
 	switch value := value.(type) {
 	case string:

@@ -1,4 +1,6 @@
-package diagnose
+// Package observe reads what lies below the units of a cluster: workloads, pods, events and logs.
+// It fills the view that package diagnose assesses.
+package observe
 
 import (
 	"cmp"
@@ -10,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
@@ -32,8 +35,8 @@ type Observer struct {
 	polled polled
 }
 
-// Observe follows a cluster until the context ends.
-func Observe(ctx context.Context, client *kube.Client) *Observer {
+// Start follows a cluster until the context ends.
+func Start(ctx context.Context, client *kube.Client) *Observer {
 	o := &Observer{client: client, caches: map[schema.GroupVersionResource]*kube.Cache{}}
 	o.polled = polled{kinds: map[schema.GroupKind]listing{}}
 	for _, resource := range followed {
@@ -57,8 +60,9 @@ func (o *Observer) CatchUp(ctx context.Context) error {
 }
 
 // Fill completes a view that has its timeline and repository.
-func (o *Observer) Fill(ctx context.Context, view *View) {
-	view.Now, view.Objects = time.Now(), map[object.ID]*unstructured.Unstructured{}
+func (o *Observer) Fill(ctx context.Context, view *diagnose.View) {
+	view.Now = time.Now()
+	view.Objects = map[object.ID]*unstructured.Unstructured{}
 	for _, resource := range []schema.GroupVersionResource{kube.Deployments, kube.StatefulSets, kube.DaemonSets, kube.Jobs} {
 		for _, u := range o.caches[resource].Objects() {
 			view.Objects[object.Of(u)] = u
@@ -75,11 +79,11 @@ func (o *Observer) Fill(ctx context.Context, view *View) {
 	for _, cache := range o.pulls {
 		events = append(events, cache.Objects()...)
 	}
-	view.Pulls = readPulls(events)
+	view.Pulls = diagnose.ReadPulls(events)
 	o.poll(ctx, view)
 }
 
-func (o *Observer) fillPods(view *View) {
+func (o *Observer) fillPods(view *diagnose.View) {
 	view.Pods = map[object.ID][]*corev1.Pod{}
 	typed := map[*unstructured.Unstructured]*corev1.Pod{}
 	for _, u := range o.caches[kube.Pods].Objects() {
@@ -105,9 +109,9 @@ func (o *Observer) fillPods(view *View) {
 }
 
 // workloadOf returns what a pod belongs to, and whether that still wants pods like it.
-func (o *Observer) workloadOf(pod *unstructured.Unstructured, view *View) (id object.ID, current bool) {
+func (o *Observer) workloadOf(pod *unstructured.Unstructured, view *diagnose.View) (id object.ID, current bool) {
 	const revision = "deployment.kubernetes.io/revision"
-	id = controllerOf(pod)
+	id = object.ControllerOf(pod)
 	if id.Kind != "ReplicaSet" {
 		return id, true
 	}
@@ -115,31 +119,24 @@ func (o *Observer) workloadOf(pod *unstructured.Unstructured, view *View) (id ob
 	if set == nil {
 		return id, false
 	}
-	id = controllerOf(set)
+	id = object.ControllerOf(set)
 	deployment := view.Objects[id]
 	return id, deployment != nil && deployment.GetAnnotations()[revision] == set.GetAnnotations()[revision] &&
 		deployment.GetGeneration() == object.Int(deployment.Object, "status", "observedGeneration")
 }
 
-// controllerOf returns the object itself if it has no owner.
-func controllerOf(u *unstructured.Unstructured) object.ID {
-	for _, owner := range object.Maps(u.Object, "metadata", "ownerReferences") {
-		return object.Referenced(owner, u.GetNamespace())
-	}
-	return object.Of(u)
-}
-
-func latestWarnings(events []*unstructured.Unstructured) map[object.ID]map[string]Warning {
-	warnings := map[object.ID]map[string]Warning{}
+func latestWarnings(events []*unstructured.Unstructured) map[object.ID]map[string]diagnose.Warning {
+	warnings := map[object.ID]map[string]diagnose.Warning{}
 	for _, event := range events {
 		id := object.Referenced(object.Map(event.Object, "involvedObject"), "")
-		reason, warning := object.String(event.Object, "reason"), Warning{Message: object.String(event.Object, "message"), At: eventTime(event)}
+		reason := object.String(event.Object, "reason")
+		warning := diagnose.Warning{Message: object.String(event.Object, "message"), At: eventTime(event)}
 		// The kubelet gives the reason for a failed pull the same name as the back-off that follows.
 		if flux.FailedPull.In(warning.Message) {
 			reason = "FailedPull"
 		}
 		if warnings[id] == nil {
-			warnings[id] = map[string]Warning{}
+			warnings[id] = map[string]diagnose.Warning{}
 		}
 		if !warning.At.Before(warnings[id][reason].At) {
 			warnings[id][reason] = warning

@@ -1,4 +1,4 @@
-package order
+package observe
 
 import (
 	"context"
@@ -16,6 +16,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/order"
 	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
@@ -27,15 +28,15 @@ var (
 )
 
 // Present lists the objects of a cluster that one unit may supply to another.
-func Present(ctx context.Context, client *kube.Client) (map[object.ID]Origin, error) {
-	present := map[object.ID]Origin{}
+func Present(ctx context.Context, client *kube.Client) (map[object.ID]order.Origin, error) {
+	present := map[object.ID]order.Origin{}
 	for _, kind := range suppliedKinds {
 		objects, err := client.ListMetadata(ctx, kind)
 		if err != nil {
 			return nil, fmt.Errorf("listing %s objects: %w", kind.Kind, err)
 		}
 		for id, metadata := range objects {
-			origin := Origin{Labels: metadata.Labels}
+			origin := order.Origin{Labels: metadata.Labels}
 			for _, owner := range metadata.OwnerReferences {
 				origin.Owners = append(origin.Owners, object.New(schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(), id.Namespace, owner.Name))
 			}
@@ -45,8 +46,8 @@ func Present(ctx context.Context, client *kube.Client) (map[object.ID]Origin, er
 	return present, nil
 }
 
-// Gather reads the facts that the timeline does not have.
-func (f *Facts) Gather(ctx context.Context, client *kube.Client) (err error) {
+// CompleteFacts reads those facts for the order proof that the timeline does not have.
+func CompleteFacts(ctx context.Context, client *kube.Client, f *order.Facts) (err error) {
 	if f.Present, err = Present(ctx, client); err != nil {
 		return err
 	}
@@ -75,9 +76,9 @@ func (f *Facts) Gather(ctx context.Context, client *kube.Client) (err error) {
 	return err
 }
 
-func grants(ctx context.Context, client *kube.Client) ([]Grant, error) {
+func grants(ctx context.Context, client *kube.Client) ([]order.Grant, error) {
 	rules := map[object.ID][]rbacv1.PolicyRule{}
-	var found []Grant
+	var found []order.Grant
 	for _, kind := range []schema.GroupKind{object.Role, object.ClusterRole, object.RoleBinding, object.ClusterRoleBinding} {
 		list, err := client.List(ctx, kind, "")
 		if err != nil {
@@ -98,15 +99,15 @@ func grants(ctx context.Context, client *kube.Client) ([]Grant, error) {
 				role = object.New(object.Role, u.GetNamespace(), read.RoleRef.Name)
 			}
 			if len(read.Subjects) > 0 {
-				found = append(found, Grant{object.Of(&u), role, read.Subjects, rules[role]})
+				found = append(found, order.Grant{Binding: object.Of(&u), Role: role, Subjects: read.Subjects, Rules: rules[role]})
 			}
 		}
 	}
 	return found, nil
 }
 
-func webhooks(ctx context.Context, client *kube.Client) ([]Webhook, error) {
-	var found []Webhook
+func webhooks(ctx context.Context, client *kube.Client) ([]order.Webhook, error) {
+	var found []order.Webhook
 	for _, kind := range webhookKinds {
 		list, err := client.List(ctx, kind, "")
 		if err != nil {
@@ -126,7 +127,7 @@ func webhooks(ctx context.Context, client *kube.Client) ([]Webhook, error) {
 				if err != nil {
 					return nil, err
 				}
-				found = append(found, Webhook{hook, object.Of(&u), servers})
+				found = append(found, order.Webhook{ValidatingWebhook: hook, Configuration: object.Of(&u), Servers: servers})
 			}
 		}
 	}
