@@ -122,7 +122,8 @@ func TestACNIThatBypassesTheIPStack(t *testing.T) {
 	w.seal()
 	w.want(true, w.pod, "udp", farAddress+":514", "past the hooks")
 
-	w.node.Shell("nft flush ruleset", "tc qdisc delete dev pod ingress", "("+StackScript+")", "("+StackScript+")")
+	w.node.Shell("nft flush ruleset", "tc qdisc delete dev pod ingress", "echo 1 >/proc/sys/net/ipv6/conf/default/disable_ipv6")
+	w.node.Shell("("+StackScript+")", "("+StackScript+")")
 	w.node.Shell(redirect...)
 	w.rules.Devices = []string{LowerDevice}
 	s := w.seal(farAddress+":8200", "["+farAddress6+"]:8200")

@@ -17,7 +17,11 @@ ip link set dev ` + LowerDevice + ` up
 ip link set dev eth0 up
 for address in $addresses; do
 	case $address in
-	*:*) ip address add "$address" dev eth0 nodad ;;
+	*:*)
+		# Docker switches IPv6 off for every interface but its own.
+		echo 0 >/proc/sys/net/ipv6/conf/eth0/disable_ipv6
+		ip address add "$address" dev eth0 nodad
+		;;
 	*) ip address add "$address" broadcast + dev eth0 ;;
 	esac
 done
