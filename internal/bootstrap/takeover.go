@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -69,6 +70,15 @@ func (p *Plan) leaveTo(unit *repo.Object) {
 	for _, u := range p.objects {
 		markAsReleased(u, unit)
 	}
+}
+
+// takesFluxOver reports whether the repository applies manifests of Flux that bringup could not read, and so start with.
+func takesFluxOver(r *repo.Repository) bool {
+	b := r.Bootstrap
+	if b.Instance != nil {
+		return b.InstanceRelease != nil || b.OperatorRelease != nil
+	}
+	return len(b.Components) == 0 && (r.Flux.Version != "" || slices.ContainsFunc(r.Units, r.InstallsFlux))
 }
 
 // markAsReleased lets a release take an object over even where it may not take what is another's.

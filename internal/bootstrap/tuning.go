@@ -20,6 +20,7 @@ var networkName = regexp.MustCompile(`coredns|kube-dns|local-?dns|net(work)?-?po
 func (p *Plan) TuningFacts(r *repo.Repository) tuning.Facts {
 	return tuning.Facts{
 		Units: len(r.Units), Interruptible: p.atLeast(interruptibleSince),
+		ReplacesFlux:  takesFluxOver(r),
 		ShapesNetwork: p.ownCNI || slices.ContainsFunc(r.Objects(), func(o *repo.Object) bool { return shapesNetwork(o, r.Bootstrap.Namespace) }),
 	}
 }

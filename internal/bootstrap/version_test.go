@@ -11,6 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
+	"github.com/bringup-dev/bringup/internal/tuning"
 )
 
 // someManifests has the layout of pins.Manifests, with one small Deployment for each controller.
@@ -91,5 +92,17 @@ func TestAnAPIThatOnlyThePinnedFluxServesIsToldBeforeTheCluster(t *testing.T) {
 	}
 	if note, err := OnlyNewest(load(t, instance("2.x"), old), "embedded"); err != nil || note != "" {
 		t.Errorf("the provider's own version gave %q, %v", note, err)
+	}
+}
+
+func TestAFluxThatIsTakenOverFetchesThroughItsService(t *testing.T) {
+	for repository, direct := range map[string]bool{
+		instance("2.x"): true,
+		instance("2.x") + operatorRelease("0.59.0"): false,
+		byKustomization("v" + pins.Flux):            false,
+	} {
+		if got := tuning.Choose(tuning.Flux, new(Plan).TuningFacts(load(t, repository))).Has(tuning.DirectArtifacts); got != direct {
+			t.Errorf("%s\nfetches from the pod's address: %t", repository, got)
+		}
 	}
 }

@@ -70,8 +70,8 @@ var table = []Difference{
 	},
 	{
 		what:  "Flux fetches artifacts from the address of source-controller's pod",
-		why:   "it need not wait for the Service and DNS; a repository that declares network policies, DNS or a CNI does not get this",
-		scope: Flux, trick: DirectArtifacts, when: func(f Facts) bool { return !f.ShapesNetwork },
+		why:   "it need not wait for the Service and DNS; a repository that declares network policies, DNS or a CNI, or that may replace Flux, does not get this",
+		scope: Flux, trick: DirectArtifacts, when: func(f Facts) bool { return !f.ShapesNetwork && !f.ReplacesFlux },
 	},
 	{
 		what:  "Flux collects garbage less often (GOGC=300)",

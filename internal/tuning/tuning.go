@@ -59,6 +59,8 @@ type Facts struct {
 	Drills bool
 	// ShapesNetwork is set when the repository may change how one of Flux's pods reaches another.
 	ShapesNetwork bool
+	// ReplacesFlux is set when the repository may replace source-controller's pod while others fetch from it.
+	ReplacesFlux bool
 	// Preview is set for a cluster that gets further revisions.
 	Preview bool
 
