@@ -8,5 +8,6 @@ func (r *Rollout) tuning() tuning.Set {
 	facts.Untuned = r.Input.Settings.Untuned
 	facts.Drills = r.lease.Drills
 	facts.Preview = r.lease.Stays
+	facts.ReplacesFlux = facts.ReplacesFlux || r.lease.Stays
 	return tuning.Choose(tuning.Flux, facts)
 }
