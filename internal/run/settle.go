@@ -125,6 +125,8 @@ func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) erro
 	defer func() { record.AddStandIns(waker.standIns()...) }()
 	probe := r.probeAPIServer(ctx)
 	live := liveUnits{rollout: r, record: record}
+	// A second reconciliation is only news if it fails.
+	quiet := len(rest.again) > 0
 	refresh := r.upgrading()
 	for confirming := false; ; {
 		began := time.Now()
@@ -149,7 +151,9 @@ func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) erro
 		case outage > 0:
 			watchdog = waker.newWatchdog()
 		}
-		live.show(ctx, view, assessment)
+		if !quiet || len(assessment.Causes) > 0 {
+			live.show(ctx, view, assessment)
+		}
 		rest.noteCrowd()
 		done := assessment.Up() && len(rest.again) == 0 || watchdog.Stuck(assessment, view.Now)
 		if done && refresh {

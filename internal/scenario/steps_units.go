@@ -87,6 +87,10 @@ func (t *trial) allInOrder(context.Context, arguments) error {
 		for _, id := range u.DependsOn {
 			dependency := byID[id]
 			dependency.ID = id
+			// A unit for another cluster never runs, and a stand-in lets its dependents start.
+			if dependency.Suspended {
+				continue
+			}
 			// Flux itself keeps to dependsOn, so an order that was not seen needs no verdict here.
 			if err := precedes(dependency, u); err != nil && !errors.As(err, new(noVerdict)) {
 				faults = append(faults, err)

@@ -13,10 +13,11 @@ func TestARepositoryWithNoFeatureIsJudgedOnReadinessAndOrder(t *testing.T) {
 		change func(units []report.Unit)
 		fault  string
 	}{
-		"in order":       {func([]report.Unit) {}, ""},
-		"one suspended":  {func(u []report.Unit) { u[3] = report.Unit{ID: bystander, Suspended: true} }, ""},
-		"an early start": {func(u []report.Unit) { u[2].StartedAt = at(8) }, configs + " started 2.0s before " + controllers + " was Ready"},
-		"never watched":  {func(u []report.Unit) { u[3].StartedAt = nil }, bystander + " was not seen to start"},
+		"in order":                         {func([]report.Unit) {}, ""},
+		"one suspended":                    {func(u []report.Unit) { u[3] = report.Unit{ID: bystander, Suspended: true} }, ""},
+		"a dependency for another cluster": {func(u []report.Unit) { u[0] = report.Unit{ID: controllers, Suspended: true} }, ""},
+		"an early start":                   {func(u []report.Unit) { u[2].StartedAt = at(8) }, configs + " started 2.0s before " + controllers + " was Ready"},
+		"never watched":                    {func(u []report.Unit) { u[3].StartedAt = nil }, bystander + " was not seen to start"},
 		"a lost dependency": {
 			func(u []report.Unit) { u[2].DependsOn = []string{"Kustomization/a/b"} }, "Kustomization/a/b was never seen Ready",
 		},
