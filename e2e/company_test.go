@@ -15,8 +15,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/diagnose"
-	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/source/fetch/fetchtest"
 )
 
 // behindACompanysMirror puts a password, a private CA and a proxy in front of the lab's mirror.

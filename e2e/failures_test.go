@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/order"
 )
 
 const fluxKustomization = "Kustomization/flux-system/"

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/order"
 )
 
 // repeat keeps every core busy during each fifth run.

@@ -13,7 +13,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/seal/sealtest"
+	"github.com/bringup-dev/bringup/internal/testenv/seal/sealtest"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/action"
+	"github.com/bringup-dev/bringup/internal/cli/action"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 )
 

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bringup-dev/bringup/internal/diagnose"
-	"github.com/bringup-dev/bringup/internal/fetch/fetchtest"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/source/fetch/fetchtest"
 )
 
 func TestPoliciesJudgeTheDeclaredSource(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/gate"
+	"github.com/bringup-dev/bringup/internal/run/gate"
 )
 
 // revision joins one revision of several upgrade fixtures, which share no name, into a repository.

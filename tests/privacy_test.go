@@ -17,9 +17,9 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/serve"
+	"github.com/bringup-dev/bringup/internal/testenv/serve"
 )
 
 // wantPrivate asks an embedded cluster's ports for the tree, as another user of the machine could: with no token.

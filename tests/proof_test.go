@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/order"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 )
 

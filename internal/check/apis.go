@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/check/shape"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // RemovedAPI is a rule.

@@ -12,9 +12,9 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 func TestFixtures(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // missing reports a reference to an object that no manifest holds. It warns if something unread could make it.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/action"
+	"github.com/bringup-dev/bringup/internal/cli/action"
 )
 
 func newAction() *cobra.Command {

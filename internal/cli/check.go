@@ -4,10 +4,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/check"
-	"github.com/bringup-dev/bringup/internal/progress"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/run/progress"
 	"github.com/bringup-dev/bringup/internal/scenario"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 func newCheck() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/seal"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
 )
 
 // allowedEgress adds the environment's destinations to those of the flag, and gives each once, in order.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/grant"
+	"github.com/bringup-dev/bringup/internal/config/grant"
 )
 
 const allowSourceFlag = "allow-source"

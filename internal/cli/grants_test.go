@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/grant"
+	"github.com/bringup-dev/bringup/internal/config/grant"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 )
 

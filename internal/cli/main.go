@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // AWS repeats credentials in some of its errors.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/matrix"
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/cli/matrix"
 	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 func newMatrix() *cobra.Command {

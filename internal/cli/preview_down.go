@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/preview"
+	"github.com/bringup-dev/bringup/internal/run/preview"
 )
 
 func newPreviewDown() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/progress"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/sweep"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
-	"github.com/bringup-dev/bringup/internal/sweep"
+	"github.com/bringup-dev/bringup/internal/run/progress"
 )
 
 func newSweep() *cobra.Command {

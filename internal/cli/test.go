@@ -3,9 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/preview"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
+	"github.com/bringup-dev/bringup/internal/run/preview"
 )
 
 func newTest() *cobra.Command {

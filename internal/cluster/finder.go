@@ -3,7 +3,7 @@ package cluster
 import (
 	"context"
 
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 // Finder is a Provider whose clusters can be found without the ledger of the machine that made them.

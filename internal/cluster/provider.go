@@ -8,12 +8,12 @@ import (
 
 	"k8s.io/client-go/rest"
 
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/proxy"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/seal"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
 )
 
 // ExpiresLabel is on the nodes of a local cluster, and holds its expiry in Unix time.

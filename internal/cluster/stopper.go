@@ -3,7 +3,7 @@ package cluster
 import (
 	"context"
 
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 // NodeStopper is a Provider that can cut a node's power, and give it back.

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/bringup-dev/bringup/internal/spelling"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 )
 
 // decoder writes YAML over a struct: scalars replace, maps merge and lists append. It collects every fault.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/bringup-dev/bringup/internal/rule"
-	"github.com/bringup-dev/bringup/internal/spelling"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 )
 
 // format restricts a text, by choices, a pattern or a function.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 )
 
 // ToRead lists the objects that a unit is waiting for, and that no watch covers.

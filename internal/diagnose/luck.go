@@ -12,7 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 )
 
 // MaskedDeadlocks finds the deadlocks that a run slipped through. Flux had more workers than in production. And a container with

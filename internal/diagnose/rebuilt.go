@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/rule"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 )
 
 // NotRepeatable is the rule of Rebuilt.

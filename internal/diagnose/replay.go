@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 )
 
 // replay plays a bring-up through again, with only the workers that the repository gives Flux. Queues are first in,

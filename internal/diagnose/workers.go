@@ -8,12 +8,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/graph"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/rule"
-	"github.com/bringup-dev/bringup/internal/timeline"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 // TooFewWorkers is a rule.

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 // families has four Kustomizations that each apply another. A spec may use the number of the one before as %[1]d.

@@ -10,7 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 // WantNowhere fails if one of the values is in a run's output or reports, in a folder, or in the Secrets, ConfigMaps, pods

@@ -11,12 +11,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/snapshot"
-	"github.com/bringup-dev/bringup/internal/spelling"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Chart is one that real clusters get before Flux.

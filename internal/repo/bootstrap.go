@@ -6,11 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/rule"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // EntryMismatch is a rule.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // Environments opens a repository, and lists its environments.

@@ -11,12 +11,12 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
-	"github.com/bringup-dev/bringup/internal/rule"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // The rules that this file finds.

@@ -12,7 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Repository is one environment of a Flux repository.

@@ -9,9 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // learnSecrets tells the redactor which values of the repository are secret, and which names it writes in the open.

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/grant"
+	"github.com/bringup-dev/bringup/internal/config/grant"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // folder is a local folder that stands for a Git repository or an OCI artifact.

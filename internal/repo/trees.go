@@ -16,7 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo/artifact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // compose makes an ExternalArtifact as its generator would, once all of the generator's sources are known.

@@ -12,8 +12,8 @@ import (
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/spelling"
 )
 
 // unmatchedStandIns refuses the stand-ins that change nothing, since the test would not be the one that was meant.

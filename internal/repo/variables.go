@@ -10,8 +10,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // ClusterVars is the ConfigMap, in the namespace of Flux, that receives Options.Variables.

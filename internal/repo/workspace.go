@@ -10,7 +10,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Workspace is a working tree. The environments that are read from it share its builds.

@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // Graph is one environment. Its units are listed parents first.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // graphUnits is as many boxes as a reader can follow. The timeline lists every unit.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 // WriteJSON writes report.json. The lists that are always there are never null.

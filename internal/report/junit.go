@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 type junitCounts struct {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/redact"
-	"github.com/bringup-dev/bringup/internal/rule"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 type sarifObject = map[string]any

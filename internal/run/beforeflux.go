@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/bringup-dev/bringup/internal/bootstrap"
-	"github.com/bringup-dev/bringup/internal/chart"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/repo"
+	"github.com/bringup-dev/bringup/internal/source/chart"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 )
 
 // fetchCharts gets those of the beforeFlux setting. One that a HelmRelease names and that does not exist is the repository's fault.

@@ -7,15 +7,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/bootstrap"
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/standin"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
+	"github.com/bringup-dev/bringup/internal/testenv/standin"
 )
 
 // bootstrap gives a new cluster what a real one gets, and starts the reconciliation.

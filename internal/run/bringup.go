@@ -5,12 +5,12 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe"
-	"github.com/bringup-dev/bringup/internal/order"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 )
 
 // BringUp waits for the rollout to come to rest, and proves that it would on any other day.

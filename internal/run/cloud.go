@@ -6,10 +6,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/redact"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/report/redact"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
 )
 
 // cloudPolicies keep what the repository makes in a real cloud private, and easy to find again. The stand-ins report them.

@@ -6,19 +6,19 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe"
-	"github.com/bringup-dev/bringup/internal/proxy"
-	"github.com/bringup-dev/bringup/internal/redirect"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/seal"
-	"github.com/bringup-dev/bringup/internal/standin"
-	"github.com/bringup-dev/bringup/internal/timeline"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/redirect"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
+	"github.com/bringup-dev/bringup/internal/testenv/standin"
 )
 
 // grace is how long a cluster may outlive its run's timeout before sweep takes it for lost.

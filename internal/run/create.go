@@ -9,12 +9,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/fetch"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/proxy"
-	"github.com/bringup-dev/bringup/internal/pulled"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/source/fetch"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/pulled"
 )
 
 // create makes the cluster of a first rollout. It prepares Flux's manifests meanwhile, unless a cluster made in vain would cost money.

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/order"
 )
 
 func kustomization(name string) object.ID {

@@ -12,7 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/scenario"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // drill lets scenarios harm a cluster. Its commits exist only in the served copy.

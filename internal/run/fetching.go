@@ -6,12 +6,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/redirect"
-	"github.com/bringup-dev/bringup/internal/relay"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/serve"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/redirect"
+	"github.com/bringup-dev/bringup/internal/testenv/relay"
+	"github.com/bringup-dev/bringup/internal/testenv/serve"
 )
 
 // serveFlux gives Flux the working tree and its way out, before it starts.

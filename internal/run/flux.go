@@ -1,9 +1,9 @@
 package run
 
 import (
-	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/diagnose"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 )
 
 // checkFlux says, before anything is built or made, if the provider cannot run the Flux that a revision pins.

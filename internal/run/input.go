@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/scenario"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 )
 
 // Options are what a command line asks for. They have a JSON form, so that a preview can keep them.

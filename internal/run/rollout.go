@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/bootstrap"
-	"github.com/bringup-dev/bringup/internal/serve"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
+	"github.com/bringup-dev/bringup/internal/testenv/serve"
 )
 
 // Rollout is one revision's way into a cluster.

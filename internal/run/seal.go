@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bringup-dev/bringup/internal/admission"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/seal"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
 )
 
 // keepSealed seals a cluster that runs containers, unless its provider has, and watches the seal for as long as the cluster lives.

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/observe/timeline"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/timeline"
 )
 
 // standInAnnotation is how a mirror says, on an OCI manifest, that it serves something other than what the tag names.

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bringup-dev/bringup/internal/admission"
-	"github.com/bringup-dev/bringup/internal/bootstrap"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/serve"
+	"github.com/bringup-dev/bringup/internal/testenv/admission"
+	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
+	"github.com/bringup-dev/bringup/internal/testenv/serve"
 )
 
 // Switch starts the rollout of another revision, with a timeout of its own. If it fails, the current one stays.

@@ -1,6 +1,6 @@
 package run
 
-import "github.com/bringup-dev/bringup/internal/tuning"
+import "github.com/bringup-dev/bringup/internal/testenv/tuning"
 
 // tuning is how Flux differs from the repository's, in the current revision.
 func (r *Rollout) tuning() tuning.Set {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/bringup-dev/bringup/internal/grant"
+	"github.com/bringup-dev/bringup/internal/config/grant"
 )
 
 // confinement returns a check that a path leads to a folder or a feature file in the repository's checkout, or in the place

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // recoveryLimit bounds the wait for a cluster that a drill has left. One that cannot recover is told sooner.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/spelling"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 )
 
 var (

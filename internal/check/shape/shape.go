@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/spelling"
+	"github.com/bringup-dev/bringup/internal/config/spelling"
 )
 
 // Breach says how a field breaks the schema.

@@ -14,10 +14,10 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded"
-	"github.com/bringup-dev/bringup/internal/fetch"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/proxy"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
+	"github.com/bringup-dev/bringup/internal/source/fetch"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
 )
 
 // Notes is a Progress that keeps what it is told.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/procgroup"
+	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
 )
 
 // Needs ends the test unless a program is installed.

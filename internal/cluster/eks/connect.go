@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 const joinLimit = 15 * time.Minute

@@ -10,7 +10,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 // tagsOfVolumes reads a StorageClass as the EBS driver does.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 // The cases share one API server, which the first of them empties.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/eks/leftover"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/query"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/cluster/teardown"
-	"github.com/bringup-dev/bringup/internal/ledger"
 )
 
 // Waiting does not help against these.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/eks/query"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/template"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 const stackAttempts = 3

@@ -9,8 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/bringup-dev/bringup/internal/cluster/eks/leftover"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/kube"
 )
 
 // defaultClass has a name that no repository uses. A default class of the repository's is newer, and so wins.

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/bringup-dev/bringup/internal/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
 )
 
 // The folders of source-controller's storage.

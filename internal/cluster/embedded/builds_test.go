@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 func begin(t *testing.T) (ledger.Ledger, *ledger.Entry) {

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/proxy"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 // fluxPrograms maps the name of an image to the program that stands for it.

@@ -23,7 +23,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 

@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 func TestAReadWaitsOnceForAJobAndRBACStillDecides(t *testing.T) {

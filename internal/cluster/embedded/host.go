@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
-	"github.com/bringup-dev/bringup/internal/procgroup"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 // The programs get this and nothing else from the user's environment, so no credential reaches them.

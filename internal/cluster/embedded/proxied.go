@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bringup-dev/bringup/internal/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
 )
 
 // proxyEnvironment has one of Flux's programs fetch through the proxy.

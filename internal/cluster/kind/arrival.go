@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 // arrivingFact holds the node image until kind has made the nodes.

@@ -8,8 +8,8 @@ import (
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 const kubeletPatch = "kind: KubeletConfiguration\nfailCgroupV1: false\n"

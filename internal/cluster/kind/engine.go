@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 const (

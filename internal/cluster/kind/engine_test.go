@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 // fakeDocker has one node while the returned file exists. In info, $$ is new at each call.

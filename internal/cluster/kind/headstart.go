@@ -10,7 +10,7 @@ import (
 	kindcluster "sigs.k8s.io/kind/pkg/cluster"
 	kindlog "sigs.k8s.io/kind/pkg/log"
 
-	"github.com/bringup-dev/bringup/internal/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
 // nodesUp is a logger for kind that only notes when the nodes have booted. A command in a node before that can break its cgroups.

@@ -15,8 +15,8 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/seal"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
 )
 
 // Provider makes kind clusters.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
 )
 
 // routePulls has a node pull through the proxy, which keeps the user's logins off it.

@@ -17,8 +17,8 @@ import (
 	dockerconfig "github.com/docker/cli/cli/config"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/proxy"
-	"github.com/bringup-dev/bringup/internal/relay"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
+	"github.com/bringup-dev/bringup/internal/testenv/relay"
 )
 
 // startRelay leads a port of the control-plane node to the proxy. It needs no API server, so the first pulls can use it.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/seal"
+	"github.com/bringup-dev/bringup/internal/testenv/seal"
 )
 
 const uplink = "eth0"

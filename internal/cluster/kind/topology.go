@@ -7,8 +7,8 @@ import (
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/ledger"
 )
 
 // Each node is a container with a kubelet of its own, so a typing error could exhaust the machine.

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/tuning"
+	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
 // tuningFor takes settings that Preflight has accepted.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/eks/ekstest"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 const place = "s3://states/ci/bringup"

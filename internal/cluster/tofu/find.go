@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 // Find lists the clusters whose state is in the granted bucket. With an error, it still returns those that it could read.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/ledger"
 )
 
 var (

@@ -16,11 +16,11 @@ import (
 	"testing"
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/kube"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/redact"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/report/redact"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // A folder stands for the cloud. The network is a file in it, which cannot be destroyed while one named "stuck" is there too.

@@ -17,10 +17,10 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
 	"github.com/bringup-dev/bringup/internal/cluster/embedded"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/fetch"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/proxy"
+	"github.com/bringup-dev/bringup/internal/source/fetch"
+	"github.com/bringup-dev/bringup/internal/testenv/proxy"
 )
 
 // roles are what this binary can be, other than the tests. Each takes a folder.

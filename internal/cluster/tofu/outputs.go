@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/redact"
+	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
 type output struct {

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/scratch"
 	"github.com/bringup-dev/bringup/internal/cluster/teardown"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/ledger"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/scratch"
 )
 
 // What the ledger holds about a cluster. All else is in the entry's folder.

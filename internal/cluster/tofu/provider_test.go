@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/cluster/clustertest"
+	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/kube"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 

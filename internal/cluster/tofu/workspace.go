@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/config"
-	"github.com/bringup-dev/bringup/internal/ledger"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Override files are merged in the order of their names.

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // ErrUnsupported marks an artifact that may be sound, but that only source-watcher can compose.

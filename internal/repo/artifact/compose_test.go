@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/snapshot"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 var sources = map[string]*snapshot.Snapshot{"repo": snapshot.Of([]snapshot.File{

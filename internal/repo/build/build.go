@@ -16,9 +16,9 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/bringup-dev/bringup/internal/cluster/scratch"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/manifest"
-	"github.com/bringup-dev/bringup/internal/scratch"
 )
 
 // Result is the outcome of a build. Its paths are those of the source. It must not be changed.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/bringup-dev/bringup/internal/cluster/eks/query"
-	"github.com/bringup-dev/bringup/internal/ledger"
+	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 )
 
 // Resource is one thing in AWS.

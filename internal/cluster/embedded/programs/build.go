@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/pins"
-	"github.com/bringup-dev/bringup/internal/procgroup"
+	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
 )
 
 var targets = []string{"./controlplane", "tool"}

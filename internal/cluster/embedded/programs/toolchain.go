@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/procgroup"
+	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
 )
 
 // Built with Go 1.27, this API server serves a broken OpenAPI document.
