@@ -25,7 +25,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		{Rule: order.OrderNotDeclared, Object: kustomization + "racing-widgets", Says: []string{"widgets.racing.example", release + "racing", "- name: racing-operator"}},
 		{Rule: order.OrderNotAwaited, Object: kustomization + "hasty-widgets", Says: []string{"widgets.hasty.example", kustomization + "hasty-operator:\n  wait: true"}},
 		{Rule: check.TwoOwners, Object: release + "shared", Says: []string{"widgets.shared.example"}},
-		{Rule: diagnose.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:12"}},
+		{Rule: diagnose.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:14", "spec.values.installCRDs"}},
 		{Rule: diagnose.NoAddress, Object: kustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"the namespace tenant", "- name: tenant"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"ConfigMap/flux-system/tenant-settings"}},

@@ -44,7 +44,7 @@ spec:
       name: values
       valuesKey: common
   postRenderers:
-    - kustomize: {patches: [{target: {kind: Service}, patch: '[{op: replace, path: /spec/type, value: ClusterIP}]'}]}
+    - kustomize: {patches: [{target: {kind: Service}, patch: "- {op: replace, path: /spec/type, value: ClusterIP}"}]}
   values:
     owner: {name: shop}
     service:
