@@ -81,10 +81,10 @@ var refusals = []struct {
 		fixturetest.Culprit{Rule: diagnose.ReleaseFailed, Says: []string{"port/a.yaml:17", "spec.ports[0].port of the chart's Service port", "spec.values.service.port"}}},
 	{"renderer", refusedRelease, "path: /spec/type", "path: /spec/a/b",
 		fixturetest.Culprit{Rule: diagnose.ReleaseFailed, Says: []string{"renderer/a.yaml:11", "spec.postRenderers"}}},
-	{"values", refusedRelease, "name: values", "name: later",
-		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"values/a.yaml:9", "Create the ConfigMap later"}}},
-	{"values-key", refusedRelease, "valuesKey: common", "valuesKey: rare",
-		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"values-key/a.yaml:10", "the key rare"}}},
+	{"absent", refusedRelease, "name: values", "name: later",
+		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"absent/a.yaml:9", "Create the ConfigMap later"}}},
+	{"entry", refusedRelease, "valuesKey: common", "valuesKey: rare",
+		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"entry/a.yaml:10", "the key rare"}}},
 }
 
 func runRefusals(t *testing.T, broken bool) *fixturetest.Run {

@@ -56,10 +56,11 @@ var (
 		`post build failed for 'ConfigMap.v1.[noGrp]/web.default': substitute from 'ConfigMap/settings' error: configmaps "settings" not found`)
 	VariableNotSet = message(`variable not set(?: \(strict mode\): "(\w+)")?`,
 		`post build failed for 'ConfigMap.v1.[noGrp]/web.default': envsubst error: variable substitution failed: variable not set (strict mode): "DOMAIN"`)
-	ValuesRefused = message(`execution error at|values don't meet the specifications|error calling \w+|nil pointer evaluating|YAML parse error|template: .* executing`,
+	ValuesRefused = message(`execution error at|values don't meet the specifications|error calling \w+|nil pointer evaluating|YAML parse error|template: .* executing|executing "[^"]+" at <`,
 		installing+`execution error at (web/templates/crds.yaml:2:4): installCRDs and crds.enabled cannot both be set`,
 		badValues+`- at '/replicas': got string, want integer`,
-		nilValue)
+		nilValue,
+		installing+"web/templates/service.yaml:6:21\n  executing \"web/templates/service.yaml\" at <.Values.owner.name>:\n    can't evaluate field name in type interface {}")
 	BuildFailed = message(`kustomize build failed|post build failed|path not found|build failed`,
 		`kustomization path not found: stat /tmp/kustomization-1843/apps: no such file or directory`,
 		`kustomize build failed: accumulating resources: accumulation err='accumulating resources from 'web.yaml': open /tmp/kustomization-77/web.yaml: no such file or directory'`)
