@@ -97,7 +97,7 @@ func place(in *run.Input, ruleID string, id, owner object.ID, field ...string) f
 	for _, candidate := range []object.ID{owner, id} {
 		if manifest := in.Repository.Find(candidate); manifest != nil && manifest.File != "" {
 			f.File = manifest.File
-			f.Line = manifest.Line
+			f.Line = manifest.LineOf(field...)
 		}
 	}
 	if owner.Name != "" && owner != id {

@@ -51,7 +51,7 @@ func Run(ctx context.Context, options Options, progress run.Progress) (*report.R
 	if options.Rollback {
 		steps = append(steps, g.rollBack)
 	}
-	return g.Finish(g.Job.Run(ctx, steps...))
+	return g.Finish(g.Run(ctx, steps...))
 }
 
 // describeChange records what changed, and ends the run if none of it reaches the environment.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
+	"github.com/bringup-dev/bringup/internal/pins"
 )
 
 var targets = []string{"./controlplane", "tool"}
