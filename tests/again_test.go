@@ -11,16 +11,23 @@ import (
 
 const podTemplate = "template: {metadata: {labels: {app: web}}, spec: {containers: [{name: main, image: registry.example/web:1}]%s}}"
 
-// guarded is a Deployment beside a policy that wants a team label on every Deployment, Flux's own too.
+const admissionAPI = "admissionregistration.k8s.io/v1"
+
+// needsDecryption is a policy that the repository meets, and that bringup's own change to a Kustomization does not.
+var needsDecryption = rt.Object(admissionAPI, "ValidatingAdmissionPolicy", "need-key", `spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [kustomize.toolkit.fluxcd.io], apiVersions: [v1], operations: [UPDATE], resources: [kustomizations], resourceNames: [sealed]}]},
+  validations: [{expression: has(object.spec.decryption)}]}`) +
+	rt.Object(admissionAPI, "ValidatingAdmissionPolicyBinding", "need-key", "spec: {policyName: need-key, validationActions: [Deny]}")
+
+// guarded is a Deployment beside a policy that wants a team label on it.
 func guarded(labels string) string {
-	const admission = "admissionregistration.k8s.io/v1"
 	return rt.File("guarded/a.yaml",
 		rt.Object("apps/v1", "Deployment", "web, namespace: default, labels: {"+labels+"}",
 			"spec: {selector: {matchLabels: {app: web}}, "+fmt.Sprintf(podTemplate, "")+"}"),
-		rt.Object(admission, "ValidatingAdmissionPolicy", "need-team", `spec: {
+		rt.Object(admissionAPI, "ValidatingAdmissionPolicy", "need-team", `spec: {
   matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]},
   validations: [{expression: "has(object.metadata.labels) && 'team' in object.metadata.labels", message: needs a team label}]}`),
-		rt.Object(admission, "ValidatingAdmissionPolicyBinding", "need-team", `spec: {policyName: need-team, validationActions: [Deny],
+		rt.Object(admissionAPI, "ValidatingAdmissionPolicyBinding", "need-team", `spec: {policyName: need-team, validationActions: [Deny],
   matchResources: {namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: default}}}}`))
 }
 
@@ -48,12 +55,14 @@ func TestWhatWorksAgainPasses(t *testing.T) {
 		rt.Kustomization("guarded", "wait: true"),
 		rt.Kustomization("settings", "dependsOn: [{name: guarded}]"),
 		rt.Kustomization("painted", "dependsOn: [{name: settings}], "+readsSettings),
-		rt.Kustomization("job", "wait: true"))+
+		rt.Kustomization("job", "wait: true"),
+		rt.Kustomization("sealed", "decryption: {provider: sops}"),
+		rt.Kustomization("keys", "dependsOn: [{name: sealed}]"))+
+		rt.File("sealed/a.yaml", rt.ConfigMap("default/sealed", ""))+rt.File("keys/a.yaml", needsDecryption)+
 		guarded("team: shop")+rt.File("settings/a.yaml", settings)+rt.File("painted/a.yaml", painted)+
 		rt.File("job/a.yaml", rt.Object("batch/v1", "Job", "default/once", "spec: {ttlSecondsAfterFinished: 0, "+fmt.Sprintf(podTemplate, ", restartPolicy: Never")+"}")))
-	run := fixturetest.Embedded(t, "test", dir).WantCode(0).WantOutput("reconciling once more")
+	run := fixturetest.Embedded(t, "test", dir).WantCode(0).WantOutput("reconciling once more", "a policy refuses its "+kustomization+"sealed")
 	if len(run.Report.Findings) > 0 {
 		t.Errorf("findings in a sound repository: %+v", run.Report.Findings)
 	}
-	t.Log(run.Output())
 }
