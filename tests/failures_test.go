@@ -65,7 +65,7 @@ func TestAWaivedFaultPassesAndAnotherClusterIsLeftAlone(t *testing.T) {
 
 func TestAnEmptyEnvironmentGivesNoVerdict(t *testing.T) {
 	t.Parallel()
-	dir := repotest.New(t, repotest.File("clusters/empty/a.yaml", "# Nothing yet.\n"))
+	dir := repotest.New(t, repotest.File("bringup.yaml")+repotest.File("clusters/empty/a.yaml", "# Nothing yet.\n"))
 	fixturetest.Embedded(t, "test", dir, "--env", "empty").WantCode(3).WantOutput("holds no object")
 }
 

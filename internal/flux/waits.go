@@ -83,6 +83,12 @@ func (s Spec) HealthChecks() []Reference {
 // Steps counts those of a ResourceSet. It waits for the objects of each step before it begins the next.
 func (s Spec) Steps() int { return max(len(object.Maps(s.fields, "steps")), 1) }
 
+// AppliesFirst reports whether a unit applies an object before its workloads and custom objects, such as other units.
+func AppliesFirst(id object.ID) bool {
+	return id.Is(object.CRD, object.Namespace, object.ConfigMap, object.Secret,
+		object.ServiceAccount, object.Role, object.RoleBinding, object.ClusterRole, object.ClusterRoleBinding)
+}
+
 // Heeds is false if the unit's health check passes an object that is not healthy yet. Target may be nil.
 func (s Spec) Heeds(id object.ID, target *unstructured.Unstructured, b Behaviour) bool {
 	strategy := object.String(s.fields, "waitStrategy", "name")

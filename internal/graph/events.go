@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
@@ -101,7 +102,7 @@ func (g *Graph) addObjects(unit Unit) {
 	for _, id := range g.objects[unit.ID] {
 		start := g.BeginsWith(unit.ID, id)
 		basics := Event{unit.ID, basicsApplied, start.step}
-		isBasic := id.Is(object.CRD, object.Namespace, object.ConfigMap, object.Secret, object.ServiceAccount)
+		isBasic := flux.AppliesFirst(id)
 		switch {
 		// A root that applies itself does not wait for itself.
 		case id == unit.ID:

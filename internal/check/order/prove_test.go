@@ -143,6 +143,10 @@ func TestAnImpersonatedAccountNeedsItsRights(t *testing.T) {
 			facts.Before[admin], facts.Before[early] = true, true
 			facts.Grants = []Grant{grant(binding, "tenant", "*"), c.other}
 			want(t, facts, c.found...)
+			// A parent applies a tenant's rights before its Kustomization.
+			facts.Units[0].Inventory = []object.ID{ks("user"), binding}
+			facts.Units[1].Unstructured = unit(t, ks("user"), "serviceAccountName: tenant").Unstructured
+			want(t, facts)
 		})
 	}
 }
