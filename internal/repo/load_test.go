@@ -161,3 +161,11 @@ func TestAnEncryptedFileOfAGeneratorKeepsItsShape(t *testing.T) {
 		t.Errorf("it holds %s, and the stand-ins are %v", got, r.StandIns)
 	}
 }
+
+func TestAFolderMayHaveTheNameOfItsCluster(t *testing.T) {
+	dir := rt.New(t, rt.File("clusters/production/a.yaml", rt.Kustomization("production", ""))+rt.File("production/a.yaml", rt.ConfigMap("default/a", "")))
+	r, _ := rt.Load(t, dir, "production")
+	if r.Owner(object.New(object.ConfigMap, "default", "a")) == nil {
+		t.Errorf("the folder production was not read: %+v", r.Report())
+	}
+}

@@ -37,7 +37,7 @@ type run struct {
 }
 
 // Run returns the outcomes in the order of the files, the built-in scenario first. A scenario that the
-// context or a lost API server cut short is skipped and marked NoVerdict, which Report.Judge honours.
+// context or a lost API server cut short is skipped and marked NoVerdict, which Report.Conclude honours.
 func (s *Suite) Run(ctx context.Context, world World) []report.Scenario {
 	r := &run{World: world, suite: s, id: strings.ToLower(rand.Text()[:6]), current: world.Units, upgraded: make(chan struct{})}
 	var all, spanning, parallel, serial []*trial

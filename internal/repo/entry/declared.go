@@ -194,6 +194,10 @@ func (f *Finder) ofSelfSyncing(k document) Entry {
 		if dir != "" && f.files.Includes(dir)[k.file] && (root.Folder == "." || !f.readsOrigin(k)) {
 			return f.withSource(Entry{Path: dir, Root: root, Declaration: []string{k.file}}, k)
 		}
+		// A path that leads somewhere from the top means that, even if the file's own folder has the same name.
+		if dir != "" && root == top && k.sourceKind() == gitRepository {
+			break
+		}
 	}
 	return Entry{}
 }
