@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,10 +23,11 @@ func MaskedDeadlocks(view *View) Assessment {
 	if cause, found := view.workerDeadlock(); found {
 		a.Causes = append(a.Causes, cause)
 	}
-	g := view.graph()
+	// Most runs have no crash, and need no graph.
+	waits := sync.OnceValue(view.graph)
 	for _, unit := range view.Sorted() {
 		for _, workload := range view.awaited(unit) {
-			if cause, first := view.crashedPastDependent(g, unit, workload); first != nil {
+			if cause, first := view.crashedPastDependent(waits, unit, workload); first != nil {
 				a.Causes = append(a.Causes, cause)
 				a.Blocked[first.ID] = []object.ID{unit.ID}
 			}
@@ -35,14 +37,14 @@ func MaskedDeadlocks(view *View) Assessment {
 }
 
 // crashedPastDependent finds a container that still crashed once a unit that waits for it had started, and returns that unit.
-func (v *View) crashedPastDependent(g *graph.Graph, unit *timeline.Unit, workload object.ID) (cause Cause, first *timeline.Unit) {
+func (v *View) crashedPastDependent(waits func() *graph.Graph, unit *timeline.Unit, workload object.ID) (cause Cause, first *timeline.Unit) {
 	crashed := slices.ContainsFunc(v.Pods[workload], func(pod *corev1.Pod) bool {
 		return slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.LastTerminationState.Terminated != nil })
 	})
 	if !crashed || workload.Is(object.Job) {
 		return cause, nil
 	}
-	later := v.downstream(g, workload)
+	later := v.downstream(waits(), workload)
 	if first = v.firstStarted(later, unit.ReadyAt.At); first == nil {
 		return cause, nil
 	}
