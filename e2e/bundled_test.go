@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -88,7 +88,10 @@ func wantWorkingPlatform(t *testing.T, run *fixturetest.Run) {
 
 func TestBundledProductionComesUpOnKind(t *testing.T) {
 	run := runLeavingNoContainer(t, "test", fixturetest.Path(t, "."), "--env", "production").WantCode(0)
-	wantWorkingPlatform(t, run.WantOutput("ca-for-acme.yaml", "fake-store.yaml"))
+	wantWorkingPlatform(t, run.WantOutput("signs with a CA of the run", "answers with placeholders"))
+	if strings.Contains(run.Output(), "is lifted") {
+		t.Errorf("a pod that fits the node was changed:\n%s", run.Output())
+	}
 }
 
 // The lab has no Envoy proxy, so the health port of Envoy Gateway's controller answers in its place.
@@ -116,7 +119,12 @@ func TestBundledStagingComesUpOnKind(t *testing.T) {
 	fixturetest.Write(t, dir, "features/requests.feature", portForwardFeature)
 	fixturetest.Edit(t, dir, "features/gateway.feature", "@dataplane", "@proxy")
 	t.Setenv("BRINGUP_SKIP_TAGS", strings.ReplaceAll(os.Getenv("BRINGUP_SKIP_TAGS"), "@dataplane", "@proxy"))
+	// With @dataplane no longer skipped, the Gateway is judged, and it has no proxy.
+	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1\n", "version: 1\nwaivers: [{rule: not-healthy, reason: the lab has no Envoy proxy}]\n")
 	run := runLeavingNoContainer(t, "test", dir, "--env", "staging").WantCode(0)
+	if waived := run.Report.Waived; len(waived) != 1 || !strings.Contains(waived[0].Message, "Gateway/envoy-gateway/public reports that Programmed is False") {
+		t.Errorf("only the Gateway should have failed: %+v", waived)
+	}
 	wantWorkingPlatform(t, run.WantOutput("canary-secret.yaml"))
 	wantScenario(t, run, "a request reaches the pod behind a Gateway's Service", report.Passed, "")
 }
@@ -137,8 +145,8 @@ func TestBundledFailsOnAMissingChartAndOnAReversedOrder(t *testing.T) {
   Scenario: configs come first
     Then the configs of "external-secrets" were Ready before the controllers of "external-secrets" started
 `)
-	run := runLeavingNoContainer(t, "test", dir, "--env", "staging", "--only", "cert-manager,external-secrets").WantCode(1)
-	run.WantErrors(fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"v1.21.999", "cert-manager.yaml"}})
+	run := runLeavingNoContainer(t, "test", dir, "--env", "staging", "--only", "cert-manager,external-secrets", "--skip-check").WantCode(1)
+	run.WantErrors(fixturetest.Culprit{Rule: repo.ChartNotFound, Object: "HelmRelease/cert-manager/cert-manager", Says: []string{"v1.21.999", "cert-manager.yaml"}})
 	wantScenario(t, run, "external-secrets comes up in two phases", report.Passed, "")
 	wantScenario(t, run, "configs come first", report.Failed, "before Kustomization/external-secrets/configs was Ready")
 }

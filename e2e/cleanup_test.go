@@ -150,7 +150,7 @@ func signalEveryStage(t *testing.T, provider string, beforehand func(liveCluster
 	if len(user.Traces(liveCluster)) == 0 {
 		t.Error("the live run has no traces, so finding none of the others proves nothing")
 	}
-	fixturetest.Release(t, fixturetest.Connect(t, filepath.Join(user.State, liveCluster, "kubeconfig")))
+	fixturetest.Release(t, user.Connect(liveCluster))
 	live.Wait().WantCode(0)
 	user.WantNoTraces(liveCluster)
 	user.WantNothingLeft()
@@ -165,7 +165,7 @@ func awaitFirstProgram(t *testing.T, terminal *fixturetest.User, cluster string)
 	}
 	fixturetest.Until(t, "the cluster is being made", func() bool {
 		return slices.ContainsFunc(terminal.Traces(cluster), func(trace string) bool {
-			return strings.Contains(trace, "docker run ") || strings.Contains(trace, "controlplane ")
+			return strings.Contains(trace, "docker run ") || strings.Contains(trace, "/etcd ")
 		})
 	})
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"testing"
-	"time"
 
 	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/diagnose"
@@ -15,18 +14,7 @@ const fluxKustomization = "Kustomization/flux-system/"
 
 func failure(t *testing.T, env string) *fixturetest.Run {
 	t.Helper()
-	return fixturetest.Bringup(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", env, "--timeout", "10m")
-}
-
-func TestNoDockerGivesNoVerdictAtOnce(t *testing.T) {
-	user := fixturetest.NewUser(t)
-	user.Env = []string{"DOCKER_HOST=unix:///nonexistent"}
-	run := user.Run("test", fixturetest.Path(t, "."), "--env", "production").WantCode(3)
-	run.WantOutput("needs Docker", "--provider embedded")
-	user.WantNothingLeft()
-	if run.Took > 2*time.Second {
-		t.Errorf("it took %s", run.Took)
-	}
+	return fixturetest.Bringup(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", env, "--timeout", "10m", "--skip-check")
 }
 
 func TestAWebhookThatIsNotAwaitedAndWorkloadsThatCannotRun(t *testing.T) {

@@ -67,6 +67,8 @@ func wantWorkingProgram(t *testing.T, program, source string) {
 	if version := runTool(t, repository, program, "version"); !strings.Contains(version, pins.Flux) {
 		t.Errorf("it does not name the Flux that it pins:\n%s", version)
 	}
+	runTool(t, repository, program, "check")
+	runTool(t, repository, program, "diff", "--from", fixturetest.Path(t, "dagger/e2e/testdata/fleet"))
 	runTool(t, repository, program, "test", "--env", "blue", "--provider", "embedded")
 
 	fixturetest.Edit(t, repository, "apps/blue/settings.yaml", "colour:", "not a key:")

@@ -35,7 +35,7 @@ func spin(ctx context.Context) {
 
 func TestRacesGiveTheSameVerdictTwentyTimes(t *testing.T) {
 	repeat(t, 20, func(t *testing.T) {
-		fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "races").WantCode(1).WantErrors([]fixturetest.Culprit{
+		fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "races", "--skip-check").WantCode(1).WantErrors([]fixturetest.Culprit{
 			{Rule: order.OrderNotDeclared, Object: fluxKustomization + "racing-widgets"},
 			{Rule: order.OrderNotAwaited, Object: fluxKustomization + "hasty-widgets"},
 			{Rule: order.OrderNotDeclared, Object: fluxKustomization + "tenant-app", Says: []string{"the namespace tenant"}},

@@ -8,10 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 )
@@ -83,19 +84,23 @@ func TestAFullDiskGivesNoVerdict(t *testing.T) {
 // The restart also drops every watch.
 func TestARestartedAPIServerGivesAPassOrNoVerdict(t *testing.T) {
 	long(t)
-	t.Parallel()
+	for _, unit := range []string{fluxKustomization + "flux-system", "HelmRelease/flux-system/racing"} {
+		t.Run(unit, func(t *testing.T) { restartAPIServerUnder(t, unit) })
+	}
+}
+
+func restartAPIServerUnder(t *testing.T, unit string) {
 	user := fixturetest.NewUser(t)
-	run := startSound(t, user, "kind").Await("flux-system started")
+	run := startSound(t, user, "kind").Await(unit + " started")
 	node := run.Cluster() + "-control-plane"
 	out, err := exec.Command("docker", "exec", node, "sh", "-c", "crictl stop --timeout 0 $(crictl ps --quiet --name kube-apiserver)").CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	stopped := time.Now()
-	if run.Wait().WantErrors(); run.Code != 0 && run.Code != 3 || time.Since(stopped) > 5*time.Minute {
-		t.Errorf("exit code %d after %s:\n%s", run.Code, time.Since(stopped), run.Output())
+	if run.Wait().WantErrors(); run.Code != 0 && run.Code != 3 || strings.Contains(run.Report.Error, "raise --timeout") {
+		t.Errorf("exit code %d:\n%s", run.Code, run.Output())
 	}
-	t.Logf("exit code %d after %s: %s", run.Code, time.Since(stopped), run.Report.Error)
+	t.Logf("exit code %d: %s", run.Code, run.Report.Error)
 	user.WantNothingLeft()
 }
 
@@ -110,16 +115,14 @@ func TestALateKubeProxyDoesNotStallTheOperator(t *testing.T) {
 		return bytes.Contains(out, []byte("kube-apiserver"))
 	})
 	const holdProxy = `until proxy=$(pgrep -x kube-proxy); do sleep 0.02; done; kill -STOP "$proxy"
-until pgrep -x flux-operator; do sleep 0.1; done; sleep 2; iptables-save | grep -c KUBE-SVC; kill -CONT "$proxy"`
-	out, err := exec.Command("docker", "exec", node, "timeout", "120", "sh", "-c", holdProxy).CombinedOutput()
-	if err != nil || !bytes.HasSuffix(out, []byte("\n0\n")) {
-		t.Fatalf("kube-proxy was not held back in time: %v: %s", err, out)
+until pgrep -x flux-operator; do sleep 0.1; done; sleep 2; iptables-save --counters; kill -CONT "$proxy"`
+	rules, err := exec.Command("docker", "exec", node, "timeout", "120", "sh", "-c", holdProxy).CombinedOutput()
+	if err != nil || bytes.Contains(rules, []byte("KUBE-SVC")) {
+		t.Fatalf("kube-proxy was not held back in time: %v: %s", err, rules)
 	}
-	released := time.Now()
-	run.Await("FluxInstance/flux-system/flux started")
-	waited := time.Since(released)
-	t.Logf("the operator set to work %s after kube-proxy", waited)
-	if run.Wait().WantCode(0); waited > 15*time.Second {
-		t.Errorf("it stalled:\n%s", run.Output())
+	// A dial that gets out hangs for 30 s.
+	if !regexp.MustCompile(`\[[1-9]\d*:\d+\] -A FORWARD -d [\d.]+\.1/32 -j DROP`).Match(rules) {
+		t.Errorf("no early dial was dropped:\n%s", rules)
 	}
+	run.Wait().WantCode(0)
 }

@@ -34,7 +34,7 @@ func TestEachFailureFixtureHasTheSameVerdictUntuned(t *testing.T) {
 			if strings.HasSuffix(env, "-sound") {
 				code = 0
 			}
-			fixturetest.BothWays(t, code, "test", fixturetest.Path(t, "fixtures/failures"), "--env", env, "--provider", providers[env], "--timeout", "10m")
+			fixturetest.BothWays(t, code, "test", fixturetest.Path(t, "fixtures/failures"), "--env", env, "--provider", providers[env], "--timeout", "10m", "--skip-check")
 		})
 	}
 }

@@ -3,7 +3,7 @@ Feature: Gateway
 
   Scenario: the Gateway has a certificate from cert-manager
     Given the Certificate "envoy-gateway/wildcard" is issued
-    Then the certificate verifies against the Secret "cert-manager/internal-ca"
+    Then the certificate verifies against its CA
 
   Scenario: an application's route is accepted
     Given the GatewayClass "envoy" is accepted

@@ -19,11 +19,12 @@ var needsDecryption = rt.Object(admissionAPI, "ValidatingAdmissionPolicy", "need
   validations: [{expression: has(object.spec.decryption)}]}`) +
 	rt.Object(admissionAPI, "ValidatingAdmissionPolicyBinding", "need-key", "spec: {policyName: need-key, validationActions: [Deny]}")
 
-// guarded is a Deployment beside a policy that wants a team label on it.
+// guarded is a Deployment, and a policy that wants a team label on it. The policy comes later, since in one unit the two would race.
 func guarded(labels string) string {
-	return rt.File("guarded/a.yaml",
-		rt.Object("apps/v1", "Deployment", "web, namespace: default, labels: {"+labels+"}",
-			"spec: {selector: {matchLabels: {app: web}}, "+fmt.Sprintf(podTemplate, "")+"}"),
+	units := rt.File("clusters/production/guarded.yaml", rt.Kustomization("guarded", "wait: true"), rt.Kustomization("policy", "dependsOn: [{name: guarded}]"))
+	web := rt.Object("apps/v1", "Deployment", "web, namespace: default, labels: {"+labels+"}",
+		"spec: {selector: {matchLabels: {app: web}}, "+fmt.Sprintf(podTemplate, "")+"}")
+	return units + rt.File("guarded/a.yaml", web) + rt.File("policy/a.yaml",
 		rt.Object(admissionAPI, "ValidatingAdmissionPolicy", "need-team", `spec: {
   matchConstraints: {resourceRules: [{apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments]}]},
   validations: [{expression: "has(object.metadata.labels) && 'team' in object.metadata.labels", message: needs a team label}]}`),
@@ -40,7 +41,7 @@ var (
 
 func TestWhatOnlyWorksOnceFails(t *testing.T) {
 	t.Parallel()
-	dir := rt.New(t, rt.File("clusters/production/a.yaml", rt.Kustomization("guarded", "wait: true"), rt.Kustomization("painted", readsSettings))+
+	dir := rt.New(t, rt.File("clusters/production/a.yaml", rt.Kustomization("painted", readsSettings))+
 		guarded("")+rt.File("painted/a.yaml", settings, painted))
 	fixturetest.Embedded(t, "test", dir).WantCode(1).WantErrors(
 		fixturetest.Culprit{Rule: diagnose.Denied, Object: kustomization + "guarded", Says: []string{"needs a team label", "reconciles it again"}},
@@ -52,7 +53,6 @@ func TestWhatOnlyWorksOnceFails(t *testing.T) {
 func TestWhatWorksAgainPasses(t *testing.T) {
 	t.Parallel()
 	dir := rt.New(t, rt.File("clusters/production/a.yaml",
-		rt.Kustomization("guarded", "wait: true"),
 		rt.Kustomization("settings", "dependsOn: [{name: guarded}]"),
 		rt.Kustomization("painted", "dependsOn: [{name: settings}], "+readsSettings),
 		rt.Kustomization("job", "wait: true"),

@@ -4,8 +4,10 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/bringup-dev/bringup/internal/diagnose"
+	"github.com/bringup-dev/bringup/internal/check/order"
+
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 // beforeFlux tests a copy of fixtures/before-flux, with its charts on a mirror.
@@ -19,13 +21,17 @@ func beforeFlux(t *testing.T, dir, env string) *fixturetest.Run {
 
 func TestChartsComeBeforeFluxWholeOrAsTheirCRDs(t *testing.T) {
 	t.Parallel()
-	run := beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "production").WantCode(0)
-	run.WantOutput("the CRDs of the chart of HelmRelease/flux-system/monitor, version 1.0.0", "5 scenarios passed")
+	// The stand-ins start early too, if there is one to supply.
+	dir := fixturetest.Copy(t, "fixtures/before-flux")
+	fixturetest.Edit(t, dir, "cluster/broker.yaml", "apiVersion: helm.toolkit", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: queue, namespace: default}, "+
+		"spec: {storageClassName: fast, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}\n---\napiVersion: helm.toolkit")
+	run := beforeFlux(t, dir, "production").WantCode(0)
+	run.WantOutput("StorageClass/fast is supplied", "the CRDs of the chart of HelmRelease/flux-system/monitor, version 1.0.0", "5 scenarios passed")
 }
 
 func TestTheSameRepositoryFailsWithoutItsEarlyCharts(t *testing.T) {
 	t.Parallel()
-	beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "forgotten").WantCode(1).WantOutput(diagnose.MissingKind)
+	beforeFlux(t, fixturetest.Path(t, "fixtures/before-flux"), "forgotten").WantCode(1).WantOutput(order.OrderNotDeclared)
 }
 
 func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
@@ -33,7 +39,7 @@ func TestAnEarlyChartThatDoesNotExistIsItsReleasesFault(t *testing.T) {
 	dir := fixturetest.Copy(t, "fixtures/before-flux")
 	fixturetest.Edit(t, dir, "cluster/broker.yaml", "version: 2.x", "version: 3.x")
 	beforeFlux(t, dir, "production").WantCode(1).
-		WantErrors(fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
+		WantErrors(fixturetest.Culprit{Rule: repo.ChartNotFound, Object: release + "broker", Says: []string{"broker 3.x", "cluster/broker.yaml"}})
 }
 
 func TestAnUpgradeGetsANewEarlyChartAndNewValuesOfItsInstance(t *testing.T) {

@@ -22,8 +22,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 // chartMirror serves the chart of fixtures/remote-charts by OCI and by HTTP. Once down, it limits every request.
@@ -67,10 +67,10 @@ func chartMirror(t *testing.T) (server *httptest.Server, down *atomic.Bool) {
 func TestChartsComeByHTTPAndOCIAndAMissingVersionIsNamed(t *testing.T) {
 	t.Parallel()
 	mirror, _ := chartMirror(t)
-	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "broken", "--mirror", mirror.URL, "--chart-mirror", mirror.URL)
+	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/remote-charts"), "--env", "broken", skipCheck, "--mirror", mirror.URL, "--chart-mirror", mirror.URL)
 	run.WantCode(1).WantErrors(
-		fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: release + "no-such-version", Says: []string{"9.9.9", "broken/releases.yaml"}},
-		fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: release + "no-such-tag", Says: []string{"8.8.8", "broken/releases.yaml"}},
+		fixturetest.Culprit{Rule: repo.ChartNotFound, Object: release + "no-such-version", Says: []string{"9.9.9", "broken/releases.yaml"}},
+		fixturetest.Culprit{Rule: repo.ChartNotFound, Object: release + "no-such-tag", Says: []string{"8.8.8", "broken/releases.yaml"}},
 	)
 	run.WantOutput("an empty chart ran: the artifact that OCIRepository/flux-system/by-oci-repository got says so")
 	for _, sound := range []string{"by-http", "by-oci", "by-oci-repository"} {

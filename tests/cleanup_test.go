@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ func TestEndedRunsLeaveNothingAndALiveOneIsUnharmed(t *testing.T) {
 		cluster := victim.Cluster()
 		if runtime.GOOS == "linux" {
 			fixturetest.Until(t, "its control plane runs", func() bool {
-				return slices.ContainsFunc(terminal.Traces(cluster), func(trace string) bool { return strings.Contains(trace, "controlplane ") })
+				return slices.ContainsFunc(terminal.Traces(cluster), func(trace string) bool { return strings.Contains(trace, "/etcd ") })
 			})
 		}
 		return terminal, victim, cluster
@@ -58,7 +57,7 @@ func TestEndedRunsLeaveNothingAndALiveOneIsUnharmed(t *testing.T) {
 	terminal.WantNoTraces(cluster)
 
 	live.Await("running the scenarios")
-	fixturetest.Release(t, fixturetest.Connect(t, filepath.Join(user.State, liveCluster, "kubeconfig")))
+	fixturetest.Release(t, user.Connect(liveCluster))
 	// It passes, so --keep keeps nothing.
 	live.Wait().WantCode(0)
 	user.WantNoTraces(liveCluster)

@@ -7,25 +7,28 @@ import (
 	"github.com/bringup-dev/bringup/internal/check/order"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
 )
 
 const (
 	kustomization = "Kustomization/flux-system/"
 	release       = "HelmRelease/flux-system/"
+	// skipCheck has the cluster show a fault that check would find first.
+	skipCheck = "--skip-check"
 )
 
 // The faults are independent, so one run must name them all and nothing else.
 func TestEachFaultIsNamed(t *testing.T) {
 	t.Parallel()
-	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "all-broken").WantCode(1)
+	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/failures"), "--env", "all-broken", skipCheck).WantCode(1)
 	run.WantErrors([]fixturetest.Culprit{
 		{Rule: diagnose.MissingKind, Object: kustomization + "beside", Says: []string{"widgets/widget.yaml:2", release + "beside", "Kustomization of its own"}},
 		{Rule: diagnose.MissingKind, Object: kustomization + "orphan-widgets", Says: []string{"Nothing that ran installs Widget.orphan.example"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "racing-widgets", Says: []string{"widgets.racing.example", release + "racing", "- name: racing-operator"}},
 		{Rule: order.OrderNotAwaited, Object: kustomization + "hasty-widgets", Says: []string{"widgets.hasty.example", kustomization + "hasty-operator:\n  wait: true"}},
 		{Rule: check.TwoOwners, Object: release + "shared", Says: []string{"widgets.shared.example"}},
-		{Rule: diagnose.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:14", "spec.values.installCRDs"}},
+		{Rule: repo.ChartRefusedValues, Object: release + "refused", Says: []string{"cannot both be set", "both/release.yaml:14", "spec.values.installCRDs"}},
 		{Rule: diagnose.NoAddress, Object: kustomization + "load-balancer", Says: []string{"Service/default/gateway-proxy"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"the namespace tenant", "- name: tenant"}},
 		{Rule: order.OrderNotDeclared, Object: kustomization + "tenant-app", Says: []string{"ConfigMap/flux-system/tenant-settings"}},
@@ -52,7 +55,7 @@ func TestSoundTwinsPass(t *testing.T) {
 func TestAWaivedFaultPassesAndAnotherClusterIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	dir := fixturetest.Copy(t, "fixtures/failures")
-	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1\n", "version: 1\nwaivers: [{rule: "+diagnose.ChartRefusedValues+", reason: not today}]\n")
+	fixturetest.Edit(t, dir, "bringup.yaml", "version: 1\n", "version: 1\nwaivers: [{rule: "+repo.ChartRefusedValues+", reason: not today}]\n")
 	fixturetest.Write(t, dir, "12-refused-values/broken/remote.yaml", repotest.Kustomization("workloads", "kubeConfig: {secretRef: {name: production}}")+
 		repotest.Kustomization("settings", ""))
 	fixturetest.Write(t, dir, "settings/settings.yaml", repotest.ConfigMap("default/settings", ""))

@@ -8,8 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/source/fetch/fetchtest"
 )
 
@@ -90,9 +90,9 @@ func TestALoginDoesNotHideTheRepositorysFaults(t *testing.T) {
 	fixturetest.Edit(t, dir, "clusters/production/git.yaml", "https://"+fetchtest.Host+"/git/app\n  secretRef: {name: login}", "https://"+fetchtest.Host+"/git/app\n  secretRef: {name: logni}")
 	user := fixturetest.NewUser(t)
 	user.Env = company.Environment(fetchtest.Everywhere(fetchtest.Password))
-	run := user.Run(append([]string{"test", dir}, companyFlags...)...).WantCode(1).WantErrors(
-		fixturetest.Culprit{Rule: diagnose.ChartNotFound, Object: "HelmRelease/default/mirrored-oci", Says: []string{"9.9.9", fetchtest.Host}},
-		fixturetest.Culprit{Rule: diagnose.SourceFailed, Object: "Kustomization/default/by-https", Says: []string{`"logni" not found`}},
+	run := user.Run(append([]string{"test", dir, skipCheck}, companyFlags...)...).WantCode(1).WantErrors(
+		fixturetest.Culprit{Rule: repo.ChartNotFound, Object: "HelmRelease/default/mirrored-oci", Says: []string{"9.9.9", fetchtest.Host}},
+		fixturetest.Culprit{Rule: repo.SourceFailed, Object: "Kustomization/default/by-https", Says: []string{`"logni" not found`}},
 	)
 	if strings.Contains(run.Output(), "sources.bringup.invalid") {
 		t.Errorf("an alias shows:\n%s", run.Output())

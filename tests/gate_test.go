@@ -4,13 +4,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/report"
+
+	"github.com/bringup-dev/bringup/internal/change"
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
-	"github.com/bringup-dev/bringup/internal/run/gate"
 )
 
 // revision joins one revision of several upgrade fixtures, which share no name, into a repository.
@@ -45,23 +49,48 @@ func commit(t *testing.T, dir string) {
 	git(t, dir, "commit", "--quiet", "--message=Deploy")
 }
 
+// wantForeseen holds diff against a real gate: both must have the same errors, but for those of one rule.
+func wantForeseen(t *testing.T, gate *fixturetest.Run, except string, args ...string) {
+	t.Helper()
+	diff, err := report.Read(strings.NewReader(fixturetest.Bringup(t, append([]string{"diff", "--output", "json"}, args...)...).Output()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	errorsOf := func(r *report.Report) (list []string) {
+		for _, f := range r.Findings {
+			if f.Severity == finding.Error && f.Rule != except {
+				list = append(list, f.Rule+" "+f.Object.String())
+			}
+		}
+		return slices.Sorted(slices.Values(list))
+	}
+	if foreseen, seen := errorsOf(diff), errorsOf(&gate.Report); !slices.Equal(foreseen, seen) || !reflect.DeepEqual(diff.Change.Differences, gate.Report.Change.Differences) {
+		t.Errorf("diff finds %q, and gate %q:\n%s", foreseen, seen, gate.Output())
+	}
+}
+
 func TestGateFailsUpgradesThatAFreshInstallPasses(t *testing.T) {
 	t.Parallel()
 	rows := []string{"16", "17", "19", "20", "21"}
-	run := fixturetest.Embedded(t, "gate", revision(t, "broken", rows...), "--env", "production", "--from", revision(t, "old", rows...)).WantCode(1)
+	args := []string{revision(t, "broken", rows...), "--env", "production", "--from", revision(t, "old", rows...)}
+	run := fixturetest.Embedded(t, append([]string{"gate", skipCheck}, args...)...).WantCode(1)
+	// Only a cluster evaluates an admission policy.
+	wantForeseen(t, run, diagnose.Denied, args...)
 	run.WantErrors([]fixturetest.Culprit{
-		{Rule: gate.StaleCRD, Object: release + "stale", Says: []string{"widgets.stale.example", "crds: CreateReplace"}},
+		{Rule: change.StaleCRD, Object: release + "stale", Says: []string{"widgets.stale.example", "crds: CreateReplace"}},
 		{Rule: diagnose.Denied, Object: release + "downgrade", Says: []string{"an older bundle must not replace a newer one"}},
 		{Rule: diagnose.StoredVersion, Object: kustomization + "stored", Says: []string{"v1beta1", "stored/crd.yaml"}},
 		{Rule: diagnose.ImmutableField, Object: release + "selector", Says: []string{"spec.selector"}},
-		{Rule: gate.StateDestroyed, Object: kustomization + "databases", Says: []string{"PersistentVolumeClaim/database/data", "prune: false"}},
+		{Rule: change.StateDestroyed, Object: kustomization + "databases", Says: []string{"PersistentVolumeClaim/database/data", "prune: false"}},
 	}...)
 	run.WantOutput("chart stale (HelmRelease/flux-system/stale): 1.0.0 → 1.1.0", "CRD widgets.stored.example: v1beta1 → v1")
 }
 
 func TestGateFailsAVersionThatIsUsedAndNoLongerServed(t *testing.T) {
 	t.Parallel()
-	run := fixturetest.Embedded(t, "gate", revision(t, "broken", "18"), "--env", "production", "--from", revision(t, "old", "18")).WantCode(1)
+	args := []string{revision(t, "broken", "18"), "--env", "production", "--from", revision(t, "old", "18")}
+	fixturetest.Bringup(t, append([]string{"diff"}, args...)...).WantCode(1).WantOutput("[removed-api]")
+	run := fixturetest.Embedded(t, append([]string{"gate", skipCheck}, args...)...).WantCode(1)
 	run.WantErrors(fixturetest.Culprit{Rule: diagnose.MissingKind, Object: kustomization + "unserved-widgets", Says: []string{"serves Widget only as v1"}})
 }
 
@@ -80,8 +109,9 @@ func TestGatePassesHarmlessTwinsAndTheirRollback(t *testing.T) {
 	status := git(t, dir, "status", "--porcelain")
 
 	run := fixturetest.Embedded(t, "gate", dir, "--env", "production", "--from", "main", "--rollback").WantCode(0).WantOutput("rolling back")
+	wantForeseen(t, run, "", dir, "--env", "production", "--from", "main")
 	if !slices.ContainsFunc(run.Report.Findings, func(f finding.Finding) bool {
-		return f.Rule == gate.StateRemoved && f.Object.String() == "Namespace/retired"
+		return f.Rule == change.StateRemoved && f.Object.String() == "Namespace/retired"
 	}) {
 		t.Errorf("the deliberate removal is not listed:\n%s", run.Output())
 	}

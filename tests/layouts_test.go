@@ -5,6 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/check"
+	"github.com/bringup-dev/bringup/internal/finding"
+
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -18,7 +21,7 @@ func TestLayoutsComeUp(t *testing.T) {
 		last, says string
 		scenarios  int
 	}{
-		{"infra-only", "production", "", kustomization + "audit-configs", "may come from a chart of broker", 1},
+		{"infra-only", "production", "", kustomization + "audit-configs", "needs the CRD", 1},
 		{"two-repositories/fleet", "production", "", "Kustomization/shop/app", "served from the folder ../infra/components/broker", 1},
 		{"classic", "production", "", kustomization + "apps", "Secret/web/password holds placeholders", 3},
 		{"flat", "home", "", kustomization + "everything", "is supplied, and syncs setup/flux", 1},
@@ -29,7 +32,9 @@ func TestLayoutsComeUp(t *testing.T) {
 			t.Parallel()
 			run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/layouts/"+tc.dir), "--env", tc.env, "--only="+tc.only).WantCode(0).WantOutput(tc.says)
 			passed := slices.DeleteFunc(run.Report.Scenarios, func(s report.Scenario) bool { return s.Status != report.Passed })
-			if !run.Unit(tc.last).Ready || len(run.Report.Findings) > 0 || len(passed) != tc.scenarios {
+			// Some name a login that only a real cluster has.
+			findings := slices.DeleteFunc(run.Report.Findings, func(f finding.Finding) bool { return f.Rule == check.MissingReference })
+			if !run.Unit(tc.last).Ready || len(findings) > 0 || len(passed) != tc.scenarios {
 				t.Errorf("want %s Ready, no finding and %d scenarios passed:\n%s", tc.last, tc.scenarios, run.Output())
 			}
 			if tc.only != "" && slices.ContainsFunc(run.Report.Units, func(u report.Unit) bool { return u.ID == kustomization+"apps" }) {

@@ -54,7 +54,7 @@ func TestNeedsThatNoInventoryShowsPassWhenTheyAreAwaited(t *testing.T) {
 func TestNeedsThatNoInventoryShowsFailWithoutAWait(t *testing.T) {
 	t.Parallel()
 	const release = "HelmRelease/flux-system/hooked"
-	fixturetest.Embedded(t, "test", rt.New(t, hiddenNeeds("other", "blue"))).WantCode(1).WantErrors(
+	fixturetest.Embedded(t, "test", rt.New(t, hiddenNeeds("other", "blue")), skipCheck).WantCode(1).WantErrors(
 		fixturetest.Culprit{Rule: order.OrderNotDeclared, Object: release, Says: []string{"things.hooks.example"}},
 		fixturetest.Culprit{Rule: order.OrderNotDeclared, Object: kustomization + "tenant", Says: []string{"RoleBinding/default/tenant"}},
 		fixturetest.Culprit{Rule: order.OrderNotDeclared, Object: kustomization + "reader", Says: []string{"Secret/flux-system/db"}},

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 )
 
@@ -72,19 +73,19 @@ var refusals = []struct {
 	{"namespace", refusedWeb, "namespace: default", "namespace: shop",
 		fixturetest.Culprit{Rule: diagnose.MissingNamespace, Says: []string{"namespace/a.yaml:5", "Add the Namespace shop"}}},
 	{"type", refusedRelease, "port: 80", "port: http",
-		fixturetest.Culprit{Rule: diagnose.ChartRefusedValues, Says: []string{"type/a.yaml:17", "Give spec.values.service.port"}}},
+		fixturetest.Culprit{Rule: repo.ChartRefusedValues, Says: []string{"type/a.yaml:17", "Give spec.values.service.port"}}},
 	{"key", refusedRelease, "      type: ClusterIP", "      tipe: ClusterIP",
-		fixturetest.Culprit{Rule: diagnose.ChartRefusedValues, Says: []string{"key/a.yaml:16", "Remove spec.values.service.tipe"}}},
+		fixturetest.Culprit{Rule: repo.ChartRefusedValues, Says: []string{"key/a.yaml:16", "Remove spec.values.service.tipe"}}},
 	{"form", refusedRelease, "owner: {name: shop}", "owner: shop",
-		fixturetest.Culprit{Rule: diagnose.ChartRefusedValues, Says: []string{"form/a.yaml:14", "Set spec.values.owner.name"}}},
+		fixturetest.Culprit{Rule: repo.ChartRefusedValues, Says: []string{"form/a.yaml:14", "Set spec.values.owner.name"}}},
 	{"port", refusedRelease, "port: 80", "port: 80000",
-		fixturetest.Culprit{Rule: diagnose.ReleaseFailed, Says: []string{"port/a.yaml:17", "spec.ports[0].port of the chart's Service port", "spec.values.service.port"}}},
+		fixturetest.Culprit{Rule: repo.ReleaseFailed, Says: []string{"port/a.yaml:17", "spec.ports[0].port of the chart's Service port", "spec.values.service.port"}}},
 	{"renderer", refusedRelease, "path: /spec/type", "path: /spec/a/b",
-		fixturetest.Culprit{Rule: diagnose.ReleaseFailed, Says: []string{"renderer/a.yaml:11", "spec.postRenderers"}}},
+		fixturetest.Culprit{Rule: repo.ReleaseFailed, Says: []string{"renderer/a.yaml:11", "spec.postRenderers"}}},
 	{"absent", refusedRelease, "name: values", "name: later",
-		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"absent/a.yaml:9", "Create the ConfigMap later"}}},
+		fixturetest.Culprit{Rule: repo.MissingValues, Says: []string{"absent/a.yaml:9", "Create the ConfigMap later"}}},
 	{"entry", refusedRelease, "valuesKey: common", "valuesKey: rare",
-		fixturetest.Culprit{Rule: diagnose.MissingValues, Says: []string{"entry/a.yaml:10", "the key rare"}}},
+		fixturetest.Culprit{Rule: repo.MissingValues, Says: []string{"entry/a.yaml:10", "the key rare"}}},
 }
 
 func runRefusals(t *testing.T, broken bool) *fixturetest.Run {
@@ -97,7 +98,7 @@ func runRefusals(t *testing.T, broken bool) *fixturetest.Run {
 		}
 		archive += rt.File("clusters/test/"+c.name+"-unit.yaml", rt.Kustomization(c.name, "")) + rt.File(c.name+"/a.yaml", manifest)
 	}
-	return fixturetest.Embedded(t, "test", rt.New(t, archive), "--env", "test")
+	return fixturetest.Embedded(t, "test", rt.New(t, archive), "--env", "test", skipCheck)
 }
 
 func TestARefusalPointsAtItsField(t *testing.T) {

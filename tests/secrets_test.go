@@ -10,16 +10,18 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/fixturetest"
+	"github.com/bringup-dev/bringup/internal/repo"
 	rt "github.com/bringup-dev/bringup/internal/repo/repotest"
 )
 
 // The API server echoes one value after substitution, and Helm two others: one of them only the cluster knows.
 func TestNoSecretValueIsPrintedOrStored(t *testing.T) {
 	t.Parallel()
-	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/echoed-secrets"), "--env", "production").WantCode(1)
+	fixturetest.Bringup(t, "check", fixturetest.Path(t, "fixtures/echoed-secrets")).WantCode(1).WantOutput("refused *** and ***")
+	run := fixturetest.Embedded(t, "test", fixturetest.Path(t, "fixtures/echoed-secrets"), "--env", "production", skipCheck).WantCode(1)
 	run.WantErrors(
 		fixturetest.Culprit{Rule: diagnose.ApplyFailed, Object: kustomization + "substituted", Says: []string{`Invalid value: "***"`}},
-		fixturetest.Culprit{Rule: diagnose.ChartRefusedValues, Object: release + "echo", Says: []string{"refused *** and ***"}},
+		fixturetest.Culprit{Rule: repo.ChartRefusedValues, Object: release + "echo", Says: []string{"refused *** and ***"}},
 	)
 	texts := map[string]string{"the output": run.Output()}
 	files, _ := filepath.Glob(filepath.Join(run.ReportDir, "*"))

@@ -132,7 +132,7 @@ func TestTheObjectsOfAReleaseAreSeenWithoutAnInventory(t *testing.T) {
 		repotest.File("broker/templates/crd.yaml", string(crd)),
 		repotest.File("broker/templates/broker.yaml", repotest.Object("apps/v1", "Deployment", "broker", "spec: {selector: {matchLabels: {app: broker}}, "+
 			"template: {metadata: {labels: {app: broker}}, spec: {serviceAccountName: nobody, containers: [{name: main, image: busybox:1.37}]}}}")))
-	fixturetest.Embedded(t, "test", dir, "--env", "production").WantCode(1).WantErrors(
+	fixturetest.Embedded(t, "test", dir, "--env", "production", skipCheck).WantCode(1).WantErrors(
 		fixturetest.Culprit{Rule: check.TwoOwners, Object: release + "broker", Says: []string{"queues.example.com"}},
 		fixturetest.Culprit{Rule: diagnose.PodCannotStart, Object: release + "broker", Says: []string{"Deployment/flux-system/broker", "nobody"}},
 	)

@@ -16,7 +16,7 @@ import (
 
 func bothWays(t *testing.T, code int, fixture, env string) (tuned, untuned *fixturetest.Run) {
 	t.Helper()
-	return fixturetest.BothWays(t, code, "test", fixturetest.Path(t, fixture), "--env", env, "--provider", "embedded", "--timeout", "4m")
+	return fixturetest.BothWays(t, code, "test", fixturetest.Path(t, fixture), "--env", env, "--provider", "embedded", "--timeout", "4m", skipCheck)
 }
 
 func TestADeadlockOfProductionsWorkersIsFoundBothWays(t *testing.T) {
@@ -56,7 +56,7 @@ func TestOnlyARemoteBaseThatIsNotThereIsTheRepositorysFault(t *testing.T) {
 		fixturetest.Write(t, dir, "clusters/test/"+name+".yaml", repotest.Kustomization(name, ""))
 		fixturetest.Write(t, dir, name+"/kustomization.yaml", fmt.Sprintf("resources: [%q]\n", server.URL+"/"+path))
 	}
-	run := fixturetest.Embedded(t, "test", dir, "--env", "test").WantCode(1)
+	run := fixturetest.Embedded(t, "test", dir, "--env", "test", skipCheck).WantCode(1)
 	run.WantErrors(fixturetest.Culprit{Rule: repo.BuildError, Object: kustomization + "gone", Says: []string{"404"}})
 	run.WantOutput("Run again later", strings.TrimPrefix(server.URL, "http://")+" wants a login")
 }

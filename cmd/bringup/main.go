@@ -2,11 +2,14 @@
 package main
 
 import (
+	"context"
 	"os"
+
+	"github.com/bringup-dev/bringup/internal/supervisor"
 
 	"github.com/bringup-dev/bringup/internal/cli"
 )
 
 func main() {
-	os.Exit(cli.Main())
+	os.Exit(supervisor.Run(func() int { return cli.Main(context.Background()) }))
 }

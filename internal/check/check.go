@@ -2,6 +2,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -62,7 +63,8 @@ func newChecker(r *repo.Repository, settings config.Settings) *checker {
 			if c.copies[o.ID] == nil && object.IsFlux(o.ID.Group) {
 				c.fluxObjects = append(c.fluxObjects, o.ID)
 			}
-			if !slices.ContainsFunc(c.copies[o.ID], func(other owned) bool { return other.unit == u }) {
+			// The order proof compares what a chart shares with others.
+			if o.Rendered == nil && !slices.ContainsFunc(c.copies[o.ID], func(other owned) bool { return other.unit == u }) {
 				c.copies[o.ID] = append(c.copies[o.ID], owned{o, u})
 			}
 		}
@@ -93,6 +95,8 @@ func Run(r *repo.Repository, settings config.Settings) ([]finding.Finding, []rep
 		c.running = each.ID
 		each.Run(c)
 	}
+	c.kubeVersions()
+	c.proveOrder()
 	return finding.Distinct(c.findings), c.notChecked
 }
 
@@ -103,6 +107,12 @@ func about(o *repo.Object, message, fix string, field ...string) finding.Finding
 
 func (c *checker) add(f finding.Finding) {
 	f.Rule = c.running
+	if o := c.Find(f.Object); o != nil && o.Rendered != nil {
+		release := o.Rendered.Release
+		if f.Message += fmt.Sprintf("\n%s renders it from %s", release.ID, o.Rendered.Template); release.Release.Partial() {
+			f.Severity, f.Message = finding.Warning, f.Message+", though "+release.Release.Lacking
+		}
+	}
 	c.findings = append(c.findings, f)
 }
 

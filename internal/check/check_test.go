@@ -57,7 +57,7 @@ func TestBrokenTwinsOfTheLayouts(t *testing.T) {
 	} {
 		dir := rt.Copy(t, "../../fixtures/layouts/"+tc.layout)
 		rt.Replace(t, filepath.Join(dir, tc.file), tc.old, tc.with)
-		if r := check.Report(rt.Load(t, dir, "production")); r.Verdict != finding.Fail || r.Findings[0].Rule != tc.want {
+		if r := check.Report(rt.Load(t, dir, "production")); r.Verdict != finding.Fail || !strings.Contains(describe(r.Findings), "error "+tc.want) {
 			t.Errorf("%s gives %s, without %s:\n%s", tc.layout, r.Verdict, tc.want, describe(r.Findings))
 		}
 	}
@@ -120,7 +120,7 @@ func TestAnEmptyEnvironmentDoesNotPass(t *testing.T) {
 func TestWhatIsUnknownOfflineIsListed(t *testing.T) {
 	r := checked(t, app("", rt.Object("example.com/v1", "Unknown", "default/a", "spec: {}"))+outside+
 		rt.File("a/kustomization.yaml", "resources: [a.yaml, https://git.example.com/base]\n"))
-	for _, want := range []string{"example.com no manifest holds", "unread its source", "remote bases are never fetched"} {
+	for _, want := range []string{"example.com no manifest or chart", "git.example.com/other is not local", "its remote base"} {
 		if got := fmt.Sprint(r.NotChecked); r.Verdict != finding.Pass || !strings.Contains(got, want) {
 			t.Errorf("the verdict is %s, and %q is not in %s", r.Verdict, want, got)
 		}

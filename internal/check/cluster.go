@@ -24,9 +24,9 @@ func ForCluster(r *repo.Repository, settings config.Settings) (findings []findin
 	switch variables := fleetVariables(r); {
 	case Vacuous(r) != "":
 		obstacle = Vacuous(r)
-	case len(variables) > 0:
+	case len(variables) > 0 && (len(settings.StandIns.Variables) > 0 || slices.Contains(settings.StandIns.Off, "values")):
 		obstacle = fmt.Sprintf("the repository leaves %s to its fleet, so a test cluster has no value for that: "+
-			"give one under standIns.variables in %s; bringup init writes the entry", report.Some(variables, 20), config.FileName)
+			"give one under standIns.variables in %s", report.Some(variables, 20), config.FileName)
 	case hasCNI && len(unwaived) > 0 && settings.Rules[SecondCNI] == "":
 		obstacle = fmt.Sprintf("%s: %s\n%s", unwaived[0].Object, unwaived[0].Message, unwaived[0].Fix)
 	}

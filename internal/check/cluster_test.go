@@ -53,7 +53,10 @@ func TestTheVariablesOfAFleetAreNoFault(t *testing.T) {
 	if r := checked(t, apps); r.Verdict != finding.Pass || !strings.Contains(fmt.Sprint(r.NotChecked), "the variables DOMAIN") {
 		t.Errorf("check gives %s, with %v", r.Verdict, r.NotChecked)
 	}
-	if _, obstacle := forCluster(t, apps); !strings.Contains(obstacle, "DOMAIN") {
+	if _, obstacle := forCluster(t, apps); obstacle != "" {
+		t.Errorf("with placeholders, the obstacle is %q", obstacle)
+	}
+	if _, obstacle := forCluster(t, apps+rt.File("bringup.yaml", "standIns: {off: [values]}\n")); !strings.Contains(obstacle, "DOMAIN") {
 		t.Errorf("the obstacle is %q", obstacle)
 	}
 	if _, obstacle := forCluster(t, apps+rt.File("bringup.yaml", "standIns: {variables: {DOMAIN: a}}\n")); obstacle != "" {

@@ -79,7 +79,8 @@ func TestOneFaultIsToldOnce(t *testing.T) {
 	}
 	readers := rt.File(entry, reader("one"), reader("two")) +
 		rt.File("one/a.yaml", rt.ConfigMap("default/one", `k: "x${NAME}"`)) + rt.File("two/a.yaml", rt.ConfigMap("default/two", `k: "x${NAME}"`))
-	maker := rt.File("clusters/test/vars.yaml", rt.Object("external-secrets.io/v1", "ClusterExternalSecret", "vars", "spec: {}"))
+	maker := rt.File("clusters/test/vars.yaml", rt.Object("external-secrets.io/v1", "ClusterExternalSecret", "vars", "spec: {}")) +
+		rt.File("bringup.yaml", "waivers: [{rule: order-not-declared, reason: no part of this test}]\n")
 	twice := pair("postBuild: {substitute: {NAME: a}}", "postBuild: {substitute: {NAME: b}}") +
 		rt.File("b/b.yaml", rt.ConfigMap("default/b", `k: "${NAME}"`), rt.ConfigMap("default/c", `k: "${NAME}"`))
 	runTwins(t, []twin{

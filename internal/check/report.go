@@ -13,14 +13,33 @@ import (
 
 // Report checks one environment, and gives the verdict.
 func Report(r *repo.Repository, settings config.Settings) *report.Report {
+	findings, notChecked := Run(r, settings)
+	return Conclude(r, settings, findings, notChecked)
+}
+
+// Conclude gives the verdict on an environment with these findings.
+func Conclude(r *repo.Repository, settings config.Settings, findings []finding.Finding, notChecked []report.NotChecked) *report.Report {
 	result := &report.Report{SchemaVersion: report.SchemaVersion, Command: "check", Env: r.Env, Revision: r.Revision,
-		Units: r.Report(), StandIns: r.StandIns, InferredOrder: r.InferredOrder}
-	result.Findings, result.NotChecked = Run(r, settings)
+		Units: r.Report(), StandIns: r.StandIns, InferredOrder: r.InferredOrder, Findings: findings, NotChecked: notChecked}
 	if !settings.Policy().Rejects(result.Findings) {
-		result.Error = cmp.Or(Vacuous(r), unreadOffline(r))
+		result.Error = cmp.Or(Vacuous(r), Unreachable(r), unreadOffline(r))
 	}
 	result.Conclude(settings.Policy())
 	return result
+}
+
+// Unreachable says which servers did not answer, or returns "".
+func Unreachable(r *repo.Repository) string {
+	var reasons []string
+	for _, u := range r.Units {
+		if u.Unreachable != "" && !slices.Contains(reasons, u.Unreachable) {
+			reasons = append(reasons, u.Unreachable)
+		}
+	}
+	if len(reasons) == 0 {
+		return ""
+	}
+	return strings.Join(reasons, "\n") + "\nTo check the rest without these, pass --offline."
 }
 
 // unreadOffline says which of the repository's own files only a cluster would read, or returns "".

@@ -26,7 +26,7 @@ var Schema = define(Rule{
 
 func (c *checker) schemas() {
 	for o, u := range c.applied {
-		c.name(o, unsureIn(u, o))
+		c.name(o, repo.Unsure(u, o))
 		if kind := o.GroupVersionKind(); c.unserved(o) && shape.Newest(kind.GroupKind()) == "" {
 			c.unservedKind(o, fmt.Sprintf("has no kind %s in %s", kind.Kind, kind.GroupVersion()), "kind")
 		}
@@ -40,6 +40,8 @@ func (c *checker) schemas() {
 		switch {
 		case v.caveat != "" && v.Breach != shape.Mistyped:
 			c.warn(withCaveat(f, v.caveat))
+		case v.Breach == shape.Unknown && v.object.Rendered != nil && !v.object.Rendered.Release.AppliesServerSide(c.Flux.Behaviour):
+			c.warn(withCaveat(f, "and the API server drops it"))
 		case whole && c.mayBeMutated(v.object):
 			c.warn(withCaveat(f, "unless a mutating webhook sees to that"))
 		default:
@@ -78,12 +80,12 @@ func (c *checker) validate() []violation {
 				crds[kind] = shape.Compile(object.Map(version, "schema", "openAPIV3Schema"))
 			}
 			if crds[kind] != nil {
-				found = crds[kind].Validate(o.Object, unsureIn(u, o))
+				found = crds[kind].Validate(o.Object, repo.Unsure(u, o))
 			} else if version != nil {
 				c.skip("the schema of "+kind.GroupKind().String(), "its CRD has none that the API server would take")
 			}
 		case shape.Type(kind) != nil:
-			found = shape.Typed(o.Object, shape.Type(kind), unsureIn(u, o))
+			found = shape.Typed(o.Object, shape.Type(kind), repo.Unsure(u, o))
 			caveat = c.otherRelease(kind.Group)
 		case len(shape.Kinds(kind.Group)) == 0:
 			unchecked[cmp.Or(kind.Group, kind.Version)] = true
@@ -93,7 +95,7 @@ func (c *checker) validate() []violation {
 		}
 	}
 	if len(unchecked) > 0 {
-		c.skip("the schemas of "+strings.Join(slices.Sorted(maps.Keys(unchecked)), ", "), "no manifest holds their CRDs")
+		c.skip("the schemas of "+strings.Join(slices.Sorted(maps.Keys(unchecked)), ", "), "no manifest or chart that was read holds their CRDs")
 	}
 	return all
 }
@@ -114,16 +116,6 @@ func (c *checker) mayBeMutated(o *repo.Object) bool {
 	return false
 }
 
-// unsureIn tells which texts of an object stand for values that only a cluster has.
-func unsureIn(u *repo.Unit, o *repo.Object) shape.Unsure {
-	for ; u != nil; u = u.Parent {
-		if u.PostBuild != nil && (len(u.PostBuild.Undefined) > 0 || len(o.Variables) > 0 && o.Unsubstituted == nil) {
-			return repo.Unresolved
-		}
-	}
-	return func(text string) bool { return strings.Contains(text, repo.Placeholder) }
-}
-
 // mayBePartial is true of an object that may only add fields to one that the cluster already has.
 func mayBePartial(o *repo.Object) bool {
 	return flux.Policy(o.Unstructured, "ssa") == "merge" || flux.Policy(o.Unstructured, "prune") == "disabled" || o.ID.Namespace == "kube-system"
@@ -132,7 +124,7 @@ func mayBePartial(o *repo.Object) bool {
 func (c *checker) name(o *repo.Object, unsure shape.Unsure) {
 	// Some built-in groups, such as RBAC, allow more.
 	strict := !object.IsBuiltIn(o.ID.Group) || slices.Contains([]string{"", "apps", "batch"}, o.ID.Group)
-	if strict && !unsure(o.ID.Name) && len(validation.IsDNS1123Subdomain(o.ID.Name)) > 0 {
+	if strict && o.ID.Name != "" && !unsure(o.ID.Name) && len(validation.IsDNS1123Subdomain(o.ID.Name)) > 0 {
 		c.fail(o, "metadata.name is not a valid name",
 			"Use at most 253 lower-case letters, digits, dashes and dots.", "metadata", "name")
 	}

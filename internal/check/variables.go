@@ -52,8 +52,8 @@ func (c *checker) withoutValue(yield func(repo.VariableUse, *repo.Unit) bool) {
 			continue
 		}
 		// With no value in the settings, nothing says which variables the fleet gives its components.
-		if c.Wrapped && u.File == "" && len(c.settings.StandIns.Variables) == 0 {
-			c.skip("the variables "+report.Some(fleetVariables(c.Repository), 20), "a fleet repository gives them; bringup init lists them for a test")
+		if c.LeavesVariablesToFleet(u) {
+			c.skip("the variables "+report.Some(fleetVariables(c.Repository), 20), "a fleet repository gives them")
 			continue
 		}
 		for _, use := range u.PostBuild.Undefined {

@@ -25,7 +25,7 @@ func (c *checker) variableSources() {
 			// A Secret that is copied into each namespace is one thing to mend.
 			id := object.ID{Kind: from.ID.Kind, Name: from.ID.Name}
 			if from.Maker != nil {
-				c.skip("the variables from "+id.String(), "only a controller knows them; bringup init writes a stand-in for a test")
+				c.skip("the variables from "+id.String(), "only a controller knows them")
 			} else {
 				readers[id] = append(readers[id], u)
 			}

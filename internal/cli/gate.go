@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
 	"github.com/bringup-dev/bringup/internal/run/gate"
@@ -17,8 +16,8 @@ func newGate() *cobra.Command {
 		Short: "Rehearse the upgrade from an older revision to the working tree",
 		Long: `Give a verdict on a change:
 
-  1. say what changed, and pass at once if nothing reaches the environment
-  2. bring the new revision up from nothing
+  1. show the diff; pass at once if nothing reaches the environment, and fail at once if data would be lost
+  2. bring up, from nothing, what the change touches of the new revision
   3. bring the old revision up in another cluster, and switch that to the new one
   4. fail if the upgrade fails, destroys state, or leaves a CRD behind
   5. run the scenarios, those that span the upgrade too`,
@@ -27,8 +26,8 @@ func newGate() *cobra.Command {
   bringup gate --env staging --from ../old-checkout --provider embedded`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.From == "" {
-				return config.Usagef("--from needs the revision that is deployed now: a Git ref such as main, or a folder")
+			if flags.Since.From == "" {
+				return errNoFrom
 			}
 			if options.Options, err = flags.start(cmd, args); err != nil {
 				return err
@@ -39,7 +38,8 @@ func newGate() *cobra.Command {
 		},
 	}
 	flags.register(cmd)
-	cmd.Flags().StringVar(&options.From, "from", "", "the old `revision`: a Git ref, or a folder")
+	registerEarlier(cmd, &flags.Since, "from", "the old `revision`: a Git ref, or a folder")
+	cmd.Flags().BoolVar(&flags.All, "all", false, "also bring up the units that the change does not touch")
 	cmd.Flags().BoolVar(&options.Rollback, "rollback", false, "also rehearse the way back")
 	return cmd
 }

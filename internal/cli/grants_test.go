@@ -56,7 +56,7 @@ func TestWhichFoldersABranchMayNameAsASource(t *testing.T) {
 				rt.Commit(t, filepath.Join(home, checkout))
 			}
 			if dir := filepath.Join(home, c.fleet); c.allowed {
-				runReading(t, "check "+dir, exitPassed, "is served from the folder")
+				runReading(t, "check -v "+dir, exitPassed, "is served from the folder")
 			} else {
 				runReading(t, "check "+dir, exitUsage, "bringup.yaml:1: sources: ", notGranted, "--allow-source")
 			}
@@ -72,8 +72,8 @@ func TestOnlyAFlagOrTheEnvironmentGrantsASource(t *testing.T) {
 	for _, command := range []string{"check", "graph", "test --env test --provider embedded", "gate --env test --provider embedded --from HEAD", "check --allow-source private2"} {
 		runReading(t, command+" fleet", exitUsage, notGranted)
 	}
-	runReading(t, "matrix --since HEAD fleet", exitPassed, "kept; it cannot be read")
-	runReading(t, "matrix --since HEAD --allow-source private fleet", exitPassed, "the history of ../private is not known")
+	runReading(t, "matrix --since HEAD fleet", exitPassed, "kept whole")
+	runReading(t, "matrix --since HEAD --allow-source private fleet", exitPassed, "the old revision of ../private is not known")
 
 	// The old revision's settings grant nothing either.
 	rt.Write(t, home, fleetIn("fleet", "a", "inner")+rt.File("fleet/inner/a.yaml", rt.ConfigMap("default/a", "")))

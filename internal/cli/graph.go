@@ -17,7 +17,7 @@ func newGraph() *cobra.Command {
 		Use:   "graph [DIR]",
 		Short: "Draw the units of an environment, and what each waits for",
 		Long: `Draws the Kustomizations, HelmReleases, ResourceSets and FluxInstance of one environment.
-It needs no cluster and no network.
+It needs no cluster. What it cannot download is listed as not checked.
 
 If a unit does not build, what it applies is missing from the drawing: graph prints the rest,
 names the unit on standard error, and exits 1.`,
@@ -36,7 +36,7 @@ names the unit on standard error, and exits 1.`,
 		if len(environments) > 1 {
 			return config.Usagef("name an environment with --env. The choices are: %s", strings.Join(environments, ", "))
 		}
-		settings := selected.file.For(environments[0])
+		settings := selected.settings(environments[0])
 		r, err := selected.load(cmd.Context(), environments[0])
 		if err != nil {
 			return err

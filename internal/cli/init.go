@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +17,7 @@ import (
 
 func newInit() *cobra.Command {
 	var entry string
-	var dryRun bool
+	var dryRun, forDagger bool
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Write a bringup.yaml that lists the variables and Secrets a test cluster will need",
@@ -27,7 +28,11 @@ It never overwrites a file.`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			start := climb(cmd, repo.Start{Dir: folderArgument(args), Path: entry})
-			text, err := starter.Settings(cmd.Context(), start.Dir, start.Path)
+			write, file, next := starter.Settings, config.FileName, "Replace its placeholders, then run bringup check."
+			if forDagger {
+				write, file, next = daggerSettings, "dagger.toml", "With Dagger 1.0, run dagger call test --env NAME."
+			}
+			text, err := write(cmd.Context(), start.Dir, start.Path)
 			if err != nil {
 				return err
 			}
@@ -35,17 +40,32 @@ It never overwrites a file.`,
 				_, err := cmd.OutOrStdout().Write(text)
 				return err
 			}
-			name := filepath.Join(start.Dir, config.FileName)
+			name := filepath.Join(start.Dir, file)
 			if err := createSettings(name, text); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Replace its placeholders, then run bringup check.\n", name)
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. %s\n", name, next)
 			return err
 		},
 	}
 	cmd.Flags().StringVar(&entry, "path", "", "the `folder` that Flux syncs first, if bringup cannot tell")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the file, and write nothing")
+	cmd.Flags().BoolVar(&forDagger, "dagger", false, "write a dagger.toml for Dagger 1.0 instead")
+	cmd.MarkFlagsMutuallyExclusive("dagger", "path")
 	return cmd
+}
+
+func daggerSettings(ctx context.Context, dir, _ string) ([]byte, error) {
+	file, err := config.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	workspace, err := repo.Open(ctx, repo.Options{Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	environments, err := workspace.Environments(file)
+	return starter.Dagger(starter.DaggerModule, environments), err
 }
 
 func createSettings(name string, text []byte) error {

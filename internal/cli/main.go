@@ -15,13 +15,13 @@ var secretVariables = []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AW
 
 // Main runs the process's command line, and lets no library print past the redactor. Kustomize writes warnings
 // to standard error and to the log, and some quote a file before anyone knows that it holds a Secret.
-func Main() int {
+func Main(ctx context.Context) int {
 	stderr := os.Stderr
 	if nowhere, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0); err == nil {
 		os.Stderr = nowhere
 	}
 	log.SetOutput(libraryLog{})
-	return Run(context.Background(), os.Args[1:], os.Stdout, stderr)
+	return Run(ctx, os.Args[1:], os.Stdout, stderr)
 }
 
 // libraryLog drops each line. It turns log.Fatal into a panic, since that would exit 1 in silence and leave the cluster behind.

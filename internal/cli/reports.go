@@ -89,7 +89,8 @@ func (f *reportFolder) present(cmd *cobra.Command, command func(run.Progress) (*
 	for _, path := range f.files(dir) {
 		stale = os.Remove(path) == nil || stale
 	}
-	display := progress.New(cmd.ErrOrStderr())
+	display := progress.New(progressOutput(cmd))
+	display.Brief = verbosity(cmd) != report.Verbose
 	result, usage := command(display)
 	display.Close()
 	if result == nil || usage != nil && !stale && f.given == "" {
@@ -102,10 +103,9 @@ func (f *reportFolder) present(cmd *cobra.Command, command func(run.Progress) (*
 		return errors.Join(usage, err)
 	}
 	if err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "reports: %s\n\n", filepath.Join(cmp.Or(f.given, defaultReportFolder), "report.html"))
+		fmt.Fprintf(progressOutput(cmd), "reports: %s\n\n", filepath.Join(cmp.Or(f.given, defaultReportFolder), "report.html"))
 	}
-	out := cmd.OutOrStdout()
-	if printErr := report.WriteSummary(out, result, progress.Color(out)); err != nil || printErr != nil {
+	if printErr := printSummary(cmd, result); err != nil || printErr != nil {
 		return fmt.Errorf("the result was not kept: %s", errors.Join(err, printErr)) //nolint:errorlint // It is too late for a usage error.
 	}
 	return verdictError(result.Verdict)

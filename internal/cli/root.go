@@ -87,13 +87,19 @@ Exit codes: 0 passed, 1 the repository failed, 2 bad usage or configuration, 3 n
 		SilenceErrors: true,
 	}
 	root.PersistentFlags().StringSlice(allowSourceFlag, nil, "let sources in bringup.yaml name this `folder`, though it lies outside the checkout [$"+grant.SourcesVariable+"]")
+	root.PersistentFlags().BoolP("verbose", "v", false, "also print the units, scenarios, stand-ins and inferred order")
+	root.PersistentFlags().BoolP("quiet", "q", false, "print only findings")
+	root.MarkFlagsMutuallyExclusive("verbose", "quiet")
 	root.AddCommand(
 		// Commands, one a line.
+		newCache(),
 		newCheck(),
+		newDiff(),
 		newGraph(),
 		newInit(),
 		newMatrix(),
 		newAction(),
+		newRules(),
 		newSteps(),
 		newGate(),
 		newPreview(),

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,24 +15,24 @@ import (
 // running holds the flags of the commands that bring a repository up.
 type running struct {
 	run.Options
-	mirrors, chartMirrors []string
-	reports               reportFolder
+	fetching
+	reports reportFolder
 }
 
 func (r *running) register(cmd *cobra.Command) {
 	flags, over := cmd.Flags(), &r.Overrides
 	flags.StringVar(&r.Env, "env", "", "the environment's `name`: one in bringup.yaml, a folder in clusters/, or an overlay")
 	flags.StringVar(&r.Path, "path", "", "the `folder` that Flux syncs first, in place of the environment's")
-	flags.StringSliceVar(&r.Only, "only", nil, "bring up only this `component` or unit, and what it needs")
+	flags.StringSliceVar(&r.Only, "only", nil, "bring up only this `component`, unit, namespace or path, and what it needs")
 	flags.StringVar(&over.Provider, "provider", "", "where the cluster comes from: "+strings.Join(run.ProviderNames(), ", ")+" (default kind) [$BRINGUP_PROVIDER]")
 	flags.StringVar(&over.KubernetesVersion, "kubernetes-version", "", "the cluster's `version`, such as 1.36 [$BRINGUP_KUBERNETES_VERSION]")
 	flags.StringVar(&over.NodeImage, "node-image", "", "the node `image` of a kind cluster [$BRINGUP_NODE_IMAGE]")
-	flags.StringSliceVar(&r.mirrors, "mirror", nil, "pull images and OCI charts from a mirror: `[REGISTRY=]URL` [$BRINGUP_MIRROR]")
-	flags.StringSliceVar(&r.chartMirrors, "chart-mirror", nil, "fetch HTTP and Git charts from a mirror: `[PREFIX=]URL` [$BRINGUP_CHART_MIRROR]")
+	r.fetching.register(cmd)
 	flags.DurationVar(&over.Timeout, "timeout", 0, "how long the repository may take to come up (default 20m)")
 	flags.StringSliceVar(&over.AllowEgress, "allow-egress", nil, "let pods reach a `destination`: a name, address or network, with an optional :PORT [$BRINGUP_ALLOW_EGRESS]")
 	registerCloudGrants(cmd, &over.Cloud)
 	flags.BoolVar(&over.Untuned, "untuned", false, "switch off all that makes the cluster and Flux faster than in production")
+	flags.BoolVar(&r.SkipCheck, "skip-check", false, "go on to the cluster whatever check finds, and report only what the run shows")
 	r.registerScenarios(cmd)
 }
 
@@ -63,12 +61,10 @@ func (r *running) options(args []string) (options run.Options, err error) {
 	if over.KubernetesVersion == "" && over.NodeImage == "" {
 		over.KubernetesVersion, over.NodeImage = os.Getenv("BRINGUP_KUBERNETES_VERSION"), os.Getenv("BRINGUP_NODE_IMAGE")
 	}
-	if over.Mirrors.Registries, err = parseMirrors("--mirror", "BRINGUP_MIRROR", r.mirrors); err != nil {
+	if over.Mirrors, err = r.parse(); err != nil {
 		return options, err
 	}
-	if over.Mirrors.Charts, err = parseMirrors("--chart-mirror", "BRINGUP_CHART_MIRROR", r.chartMirrors); err != nil {
-		return options, err
-	}
+	over.OwnMirrors = over.Mirrors
 	if over.AllowEgress, err = allowedEgress(over.AllowEgress); err != nil {
 		return options, err
 	}
@@ -81,28 +77,6 @@ func (r *running) options(args []string) (options run.Options, err error) {
 	reports, err := r.reports.path()
 	options.Exclude = r.reports.files(reports)
 	return options, err
-}
-
-func parseMirrors(flag, variable string, given []string) (map[string]string, error) {
-	mirrors := map[string]string{}
-	for _, entry := range slices.Concat(strings.Split(os.Getenv(variable), ","), given) {
-		if entry = strings.TrimSpace(entry); entry == "" {
-			continue
-		}
-		key, target, keyed := strings.Cut(entry, "=")
-		if !keyed {
-			key, target = "*", entry
-		}
-		address, err := url.Parse(target)
-		switch {
-		case err == nil && address.User != nil:
-			return nil, config.Usagef("%s (or %s) has credentials in its URL, which would end up in reports: leave them out, and log in with docker login or helm repo add", flag, variable)
-		case err != nil || address.Host == "" || !slices.Contains([]string{"http", "https", "oci"}, address.Scheme):
-			return nil, config.Usagef("%s (or %s) needs a URL such as https://mirror.example:5000", flag, variable)
-		}
-		mirrors[key] = target
-	}
-	return mirrors, nil
 }
 
 func folderArgument(args []string) string {

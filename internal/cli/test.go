@@ -14,7 +14,7 @@ func newTest() *cobra.Command {
 	var previewed string
 	cmd := &cobra.Command{
 		Use:   "test [DIR] [--env NAME]",
-		Short: "Bring an environment up in a new cluster, and prove its request",
+		Short: "Bring an environment up in a new cluster, and prove its order",
 		Long: `Test the working tree, with its uncommitted edits and without what Git ignores:
 
   1. read the repository and run 'bringup check'
@@ -45,6 +45,8 @@ func newTest() *cobra.Command {
 	flags.register(cmd)
 	cmd.Flags().BoolVar(&keep, "keep", false, "if the run fails, leave its cluster running as a preview")
 	cmd.Flags().StringVar(&previewed, "preview", "", "sync the preview of this `name` and test that, in place of a new cluster")
-	cmd.MarkFlagsMutuallyExclusive("keep", "preview")
+	registerEarlier(cmd, &flags.Since, "since", "bring up only what the changes since this `revision` touch: a Git ref, or a folder")
+	cmd.Flags().BoolVar(&flags.All, "all", false, "with --since, bring up every unit if the change reaches any")
+	cmd.MarkFlagsMutuallyExclusive("keep", "preview", "since")
 	return cmd
 }

@@ -2,6 +2,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"net/netip"
@@ -37,18 +38,33 @@ type Spec struct {
 	Settings config.Settings
 	// AllowEgress is for a provider that seals its cluster itself.
 	AllowEgress []seal.Destination
+	// ServiceRange is for a local cluster. Read it with Services.
+	ServiceRange netip.Prefix
+	// Flux may be nil, which asks for pins.Flux.
+	Flux *Flux
 	// Installs tells what the repository brings itself. It may be nil.
 	Installs Installer
 	// BuildRoom is the most bytes that Flux's builds should hold at once, or 0 if that cannot be foreseen.
 	BuildRoom uint64
 	// Images returns some that will be needed, for a provider that can fetch them early. Only Create may call it.
 	Images func() (first, later []string)
+	// ImageMissing tells a provider that pulls no images whether one does not exist. It never waits for the answer, and may be nil.
+	ImageMissing func(image string) (missing, known bool)
 	// HeadStart does what it can in a cluster that answers and is not yet finished. Create may call it, and then waits for it.
 	HeadStart func(context.Context, *kube.Client)
 	Progress  Progress
 	// Proxy is the way out for fetching. Create may lead a port to it and set its address; otherwise the run does, through the API.
 	Proxy *proxy.Proxy
 }
+
+// The ranges of a local cluster.
+var (
+	DefaultServiceRange = netip.MustParsePrefix("10.96.0.0/16")
+	PodRange            = netip.MustParsePrefix("10.244.0.0/16")
+)
+
+// Services returns the range of their addresses.
+func (s Spec) Services() netip.Prefix { return cmp.Or(s.ServiceRange, DefaultServiceRange) }
 
 // Progress shows what a provider is doing.
 type Progress interface {
@@ -71,6 +87,8 @@ type Cluster struct {
 	Inside []netip.Prefix
 	// Granted lists the destinations, as --allow-egress takes them, that another grant of the command line implies.
 	Granted []string
+	// MakeFolder makes a folder that anyone may write to, on each node. It is nil where bringup has no hand on the nodes.
+	MakeFolder func(ctx context.Context, path string) error
 	// Broken receives an error when the cluster itself has failed. It may be nil.
 	Broken <-chan error
 }

@@ -31,6 +31,7 @@ type Settings struct {
 	Sources            []Source          `doc:"Git repositories and OCI artifacts to serve from local folders."`
 	BeforeFlux         []Early           `doc:"Files, kustomize folders and charts that real clusters get before Flux, in their order."`
 	StandIns           StandIns          `doc:"Replacements for what a test cluster cannot have."`
+	Assume             []string          `doc:"Components and units whose objects are applied, and whose pods do not run."`
 	Waivers            []Waiver          `doc:"Findings that are accepted, each with a reason."`
 	Rules              map[string]string `keys:"rule" format:"severity" doc:"Maps a rule id to warning or error."`
 
@@ -66,7 +67,11 @@ type StandIns struct {
 	Patches      []Patch            `doc:"Kustomize patches that every Flux Kustomization gets."`
 	LoadBalancer LoadBalancer       `doc:"What LoadBalancer Services get where nothing assigns an address."`
 	Terraform    []TerraformOutputs `doc:"Outputs of tofu-controller Terraform objects."`
+	Off          []string           `format:"standIn" doc:"Kinds of stand-in that bringup is not to supply by itself."`
 }
+
+// StandInKinds names the stand-ins that bringup works out by itself.
+var StandInKinds = []string{"assumed", "issuers", "stores", "values", "bootstrap", "storage", "nodes", "network"}
 
 // Data is a ConfigMap or Secret that appears as soon as its namespace exists.
 type Data struct {

@@ -29,6 +29,7 @@ func oneOf(choices ...string) func() []string { return func() []string { return 
 var formats = map[string]format{
 	"provider":  {choices: func() []string { return Providers }},
 	"cni":       {choices: oneOf("default", "none")},
+	"standIn":   {choices: oneOf(StandInKinds...)},
 	"chartPart": {choices: oneOf("crds")},
 	"release":   {pattern: `^([-a-z0-9]+/)?[-.a-z0-9]+$`, want: "a HelmRelease as namespace/name"},
 	"severity":  {choices: oneOf("warning", "error")},

@@ -8,7 +8,6 @@ import (
 	"slices"
 )
 
-// registryName also names a folder on each node.
 var registryName = regexp.MustCompile(`^(\*|[a-zA-Z0-9][-._a-zA-Z0-9]*(:\d+)?)$`)
 
 func (m Mirrors) fault() string {

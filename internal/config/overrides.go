@@ -15,10 +15,12 @@ type Overrides struct {
 	Provider, KubernetesVersion, NodeImage, Features string
 	Timeout                                          time.Duration
 	Mirrors                                          Mirrors
-	SkipTags                                         map[string]string
-	Cloud                                            CloudGrants
-	AllowEgress                                      []string
-	Untuned                                          bool
+	// OwnMirrors are those that the user has named. Mirrors may also hold those of another revision's file.
+	OwnMirrors  Mirrors
+	SkipTags    map[string]string
+	Cloud       CloudGrants
+	AllowEgress []string
+	Untuned     bool
 }
 
 // Apply merges them into the settings, and fills in the defaults.

@@ -75,14 +75,17 @@ type assessor struct {
 	Assessment
 	// waits maps a unit to the units that it waits for.
 	waits map[object.ID][]object.ID
+	// succeededAt is when a unit last succeeded.
+	succeededAt time.Time
 }
 
 // Assess judges a view. It reads nothing else, so the same view gives the same answer.
 func Assess(view *View) Assessment {
 	a := &assessor{
-		View:       view,
-		Assessment: Assessment{Working: map[object.ID]Work{}, Blocked: map[object.ID][]object.ID{}},
-		waits:      map[object.ID][]object.ID{},
+		View:        view,
+		Assessment:  Assessment{Working: map[object.ID]Work{}, Blocked: map[object.ID][]object.ID{}},
+		waits:       map[object.ID][]object.ID{},
+		succeededAt: view.lastSuccess(),
 	}
 	a.absentUnits()
 	for _, unit := range view.Sorted() {
@@ -136,6 +139,7 @@ func (a *assessor) readyUnit(unit *timeline.Unit) {
 			a.workload(unit, workload)
 		}
 	}
+	a.reported(unit)
 }
 
 func (a *assessor) work(unit *timeline.Unit, what string, on object.ID) {

@@ -96,10 +96,10 @@ func TestPodsBehindAReadyUnit(t *testing.T) {
 
 func TestAChartThatCannotBeFetched(t *testing.T) {
 	for message, want := range map[string]string{
-		"GET /v2/charts/app/manifests/v9: MANIFEST_UNKNOWN: manifest unknown": ChartNotFound + "!",
-		"unexpected status code 503 Service Unavailable":                      SourceFailed + "?",
-		"TOOMANYREQUESTS: pull rate limit":                                    SourceFailed + "?",
-		"DENIED: requested access to the resource is denied":                  SourceFailed + "?",
+		"GET /v2/charts/app/manifests/v9: MANIFEST_UNKNOWN: manifest unknown": repo.ChartNotFound + "!",
+		"unexpected status code 503 Service Unavailable":                      repo.SourceFailed + "?",
+		"TOOMANYREQUESTS: pull rate limit":                                    repo.SourceFailed + "?",
+		"DENIED: requested access to the resource is denied":                  repo.SourceFailed + "?",
 	} {
 		a := Assess(view(
 			fluxObject(t, object.SourceGroup, "OCIRepository", "app", "", fmt.Sprintf(`status: "False", message: %q`, message), ""),

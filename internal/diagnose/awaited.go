@@ -20,6 +20,7 @@ func (v *View) ToRead(unit *timeline.Unit) []object.ID {
 	var ids []object.ID
 	switch {
 	case v.Ready(unit):
+		return v.reporters(unit)
 	case unit.Phase == timeline.CheckingHealth || unit.Failure.TimedOut():
 		ids = v.awaited(unit)
 	case unit.Phase == timeline.AwaitingDependency:

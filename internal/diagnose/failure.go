@@ -7,13 +7,11 @@ import (
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe/timeline"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// The rules for an error that is none of flux.Refusals.
-var (
-	ApplyFailed   = rule.Define("apply-failed", "Flux cannot apply a unit's objects.")
-	ReleaseFailed = rule.Define("release-failed", "A Helm install, upgrade or test failed.")
-)
+// ApplyFailed is the rule for an error that is none of flux.Refusals. That of a HelmRelease is repo.ReleaseFailed.
+var ApplyFailed = rule.Define("apply-failed", "Flux cannot apply a unit's objects.")
 
 // failedUnit looks at a unit whose last attempt ended in an error.
 func (a *assessor) failedUnit(unit *timeline.Unit) {
@@ -40,7 +38,7 @@ func (a *assessor) failedUnit(unit *timeline.Unit) {
 	if unit.Stalled && !a.resets(unit) {
 		cause.SeenAt, cause.Patience, cause.Final = a.Now, 0, !cause.Outside
 	}
-	if cause.Rule == ReleaseFailed && flux.HelmTimedOut.In(message) {
+	if cause.Rule == repo.ReleaseFailed && flux.HelmTimedOut.In(message) {
 		a.excuseSlowPull(&cause, unit.Failure.At.Add(-timeout(unit)), unit.Failure.At)
 	}
 	a.blame(unit.ID, cause)
@@ -48,6 +46,9 @@ func (a *assessor) failedUnit(unit *timeline.Unit) {
 
 // retry spares a failed unit the wait for its retryInterval.
 func (a *assessor) retry(unit *timeline.Unit) {
+	if unit.Phase == timeline.Applying {
+		a.reviveAbandoned(unit)
+	}
 	if unit.Phase != timeline.Failed || unit.Stalled && !a.resets(unit) || !unit.Stalled && countsRetries(unit) {
 		return
 	}

@@ -63,6 +63,7 @@ func (a *assessor) health(unit *timeline.Unit) {
 		a.failedUnit(unit)
 		return
 	}
+	a.reviveAbandoned(unit)
 	// Helm and the operator may be waiting for a custom resource, which shows nowhere.
 	hidden := !unit.ID.Is(object.Kustomization) && a.Now.Sub(unit.Since) > time.Minute
 	a.Working[unit.ID] = Work{What: cmp.Or(unit.Message, "it is being applied"), Object: unit.ID, Opaque: hidden}
@@ -125,6 +126,12 @@ func (a *assessor) unhealthy(unit *timeline.Unit, id object.ID, health Health) {
 	cause.Message = fmt.Sprintf("it waits for %s: %s", id, health.Message)
 	cause.Fix = "Give " + id.String() + " what its status asks for, in its spec or in a unit that this one depends on. " +
 		"If a test cluster cannot have that, give it a stand-in in bringup.yaml."
+	if a.Objects[id] != nil {
+		if traced, found := a.traced(unit, id); found {
+			a.blame(unit.ID, traced)
+			return
+		}
+	}
 	switch {
 	case a.lacksAddress(id, health):
 		cause.Rule, cause.Patience = NoAddress, 10*time.Second

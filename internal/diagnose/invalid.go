@@ -81,5 +81,5 @@ func (r refusal) throughValues(name, value, fix string) advice {
 	if len(likely) == 0 {
 		return advice{inValues, fix + " Do that through spec.values, or with a patch under spec.postRenderers."}
 	}
-	return advice{atValue(likely[0]), fix + " It seems to come from " + valueName(likely[0]) + "."}
+	return advice{atValue(likely[0]), fix + " It seems to come from " + flux.ValueName(likely[0]) + "."}
 }

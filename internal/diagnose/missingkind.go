@@ -16,6 +16,10 @@ import (
 var MissingKind = define("missing-kind", "The cluster does not serve an object's kind or API version.",
 	symptom{message: flux.MissingKind, patience: 10 * time.Second, advise: refusal.missingKind})
 
+func kindIn(match []string) schema.GroupKind {
+	return schema.FromAPIVersionAndKind(match[2], match[1]).GroupKind()
+}
+
 func (r refusal) missingKind() advice {
 	kind := schema.FromAPIVersionAndKind(r.match[2], r.match[1])
 	at := field("kind")
@@ -29,7 +33,7 @@ func (r refusal) missingKind() advice {
 		return advice{at, fmt.Sprintf("The cluster serves %s only as %s. Change the apiVersion.", kind.Kind, strings.Join(served, ", "))}
 	}
 	if crd := r.Repository.Definition(kind.GroupKind()); crd != nil {
-		if owner := r.Repository.Owner(crd.ID); owner != nil && owner.ID != r.unit.ID {
+		if owner := r.Repository.Owner(crd.ID); owner != nil && owner.ID != r.unit.ID && (owner.Parent == nil || owner.Parent.ID != r.unit.ID) {
 			return advice{at, fmt.Sprintf("%s has its CRD. This unit must come after that one, and not before it.", owner.ID)}
 		}
 	}

@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/flux"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// MissingValues is a rule.
-var MissingValues = define("missing-values", "valuesFrom names a ConfigMap, Secret or key that does not exist.",
-	symptom{message: flux.MissingValues, patience: 30 * time.Second, advise: refusal.missingValues})
+var _ = recognize(repo.MissingValues, symptom{message: flux.MissingValues, patience: 30 * time.Second, advise: refusal.missingValues})
 
 func (r refusal) missingValues() advice {
 	kind, name, key := r.match[1], r.match[2], r.match[3]

@@ -30,7 +30,7 @@ func (a *assessor) neighbours() {
 			continue
 		}
 		for _, pod := range a.otherPods(cause.Subject) {
-			if what := a.onItsWay(pod, cause.Rule == CrashLoop); what != "" {
+			if what := a.onItsWay(pod, cause.Rule == CrashLoop || cause.Rule == NotHealthy && cause.Patience == recovery); what != "" {
 				a.Working[cause.Units[0]] = Work{What: fmt.Sprintf("it may need %s, which %s", podID(pod), what), Object: podID(pod)}
 				return
 			}
@@ -51,7 +51,7 @@ func (v *View) otherPods(own object.ID) []*corev1.Pod {
 	return others
 }
 
-// onItsWay says how, or is empty. Only a crash loop is worth the wait for a pod that already has its images.
+// onItsWay says how, or is empty. Only a crash loop, or an object that may wait for its own pods, is worth the wait for a pod that already has its images.
 func (a *assessor) onItsWay(pod *corev1.Pod, crashLoop bool) string {
 	if a.podFault(pod) != nil {
 		return ""

@@ -56,8 +56,8 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 		get     = "GET https://charts.example/v2/ratelimit/manifests/9: "
 		index   = "failed to fetch Helm repository index: failed to cache index to temporary file: failed to fetch https://charts.example/ratelimit/index.yaml : "
 		clone   = "failed to checkout and determine revision: unable to clone 'https://charts.example/ratelimit': "
-		missing = ChartNotFound + "!"
-		excused = SourceFailed + "?"
+		missing = repo.ChartNotFound + "!"
+		excused = repo.SourceFailed + "?"
 	)
 	for _, c := range []struct{ message, want, fix string }{
 		{"failed to determine artifact digest: " + get + "MANIFEST_UNKNOWN: manifest unknown", missing, "version"},
@@ -73,8 +73,8 @@ func TestASourceThatCannotBeFetched(t *testing.T) {
 		{`Get "https://charts.example/index.yaml": tls: failed to verify certificate: x509: certificate has expired or is not yet valid`, excused, "signs for charts.example"},
 		{clone + `unexpected client error: unexpected requesting "https://charts.example/ratelimit/info/refs" status code: 502`, excused, "later"},
 		{clone + "authentication required", excused, "login"},
-		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, SourceFailed, "spec.ref"},
-		{`secrets "unauthorized" not found`, SourceFailed, "Create the Secret"},
+		{clone + `couldn't find remote ref "refs/heads/rate-limit"`, repo.SourceFailed, "spec.ref"},
+		{`secrets "unauthorized" not found`, repo.SourceFailed, "Create the Secret"},
 		{"bringup cannot fetch from charts.example: something new", excused, "later"},
 	} {
 		a := Assess(view(

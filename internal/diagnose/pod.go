@@ -68,7 +68,7 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 	for _, c := range pod.Status.Conditions {
 		switch {
 		case c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && !a.nodesStarting():
-			return unschedulable(id, c.Message)
+			return a.unschedulable(pod, c.Message)
 		case c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue:
 			return nil
 		}
@@ -80,17 +80,38 @@ func (a *assessor) placementFault(pod *corev1.Pod) *fault {
 }
 
 // unschedulable blames the repository only for a volume. How many nodes there are, of what size and with which labels, is the test cluster's doing.
-func unschedulable(pod object.ID, why string) *fault {
-	found := &fault{rule: PodCannotStart, patience: 20 * time.Second, message: fmt.Sprintf("%s fits no node: %s", pod, why)}
+func (a *assessor) unschedulable(pod *corev1.Pod, why string) *fault {
+	found := &fault{rule: PodCannotStart, patience: a.podPatience(20 * time.Second), message: fmt.Sprintf("%s fits no node: %s", podID(pod), why)}
 	found.at = inContainer("", "nodeSelector", "affinity", "resources")
 	if flux.WaitsForClaim.In(why) {
 		found.at = mention(quoted(why))
+		for _, claim := range Claims(pod) {
+			if u := a.Objects[claim]; u != nil && object.String(u.Object, "status", "phase") != string(corev1.ClaimBound) {
+				class := object.String(u.Object, "spec", "storageClassName")
+				found.at, found.message = mention(claim.Name), fmt.Sprintf("%s; %s of the class %q is not bound", found.message, claim, class)
+			}
+		}
 		found.fix = "Create its claim, and the claim's StorageClass, in a unit that this one depends on, or declare them under standIns in bringup.yaml."
 		return found
 	}
 	found.outside = true
 	found.fix = "The test cluster lacks the nodes for it. Give it more, or change the pod's requests, replicas or node selector with a patch under standIns in bringup.yaml."
 	return found
+}
+
+// Claims lists those of a pod.
+func Claims(pod *corev1.Pod) (ids []object.ID) {
+	for _, volume := range pod.Spec.Volumes {
+		if claim := volume.PersistentVolumeClaim; claim != nil {
+			ids = append(ids, object.New(object.VolumeClaim, pod.Namespace, claim.ClaimName))
+		}
+	}
+	return ids
+}
+
+// podPatience allows for a simulated node, which looks at a pod once a second.
+func (a *assessor) podPatience(withContainers time.Duration) time.Duration {
+	return max(a.patience(withContainers), 5*time.Second)
 }
 
 func (a *assessor) nodesStarting() bool {
@@ -106,7 +127,7 @@ func (a *assessor) containerFault(pod *corev1.Pod, status corev1.ContainerStatus
 		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
 			return a.imageFault(status.Name, status.Image, waiting, a.Warnings[id]["FailedPull"].Message)
 		case "CreateContainerConfigError", "CreateContainerError":
-			return &fault{rule: PodCannotStart, patience: 45 * time.Second, advice: refusedPod(status.Name, waiting.Message),
+			return &fault{rule: PodCannotStart, patience: a.podPatience(45 * time.Second), advice: refusedPod(status.Name, waiting.Message),
 				message: fmt.Sprintf("container %s of %s cannot be created: %s", status.Name, id, waiting.Message)}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 var crashing = `containerStatuses: [{name: main, restartCount: 3, state: {waiting: {reason: CrashLoopBackOff}},
@@ -87,7 +88,7 @@ func TestATimeoutWhileAnImageIsPulled(t *testing.T) {
 		const stalled = `status: "False", message: "Helm install failed: timeout waiting for: [Deployment/ns/app status: 'InProgress']"}, {type: Stalled, status: "True"`
 		v := view(fluxObject(t, object.HelmGroup, "HelmRelease", "app", "", stalled, ""))
 		v.Pulls = ReadPulls([]*unstructured.Unstructured{pulling, c.end})
-		wantCause(t, name, Assess(v), ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
+		wantCause(t, name, Assess(v), repo.ReleaseFailed+map[bool]string{true: "?", false: "!"}[c.excused], "")
 
 		unit := v.Sorted()[0]
 		unit.CreatedAt.At = noon.Add(-5 * time.Minute)

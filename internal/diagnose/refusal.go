@@ -68,7 +68,7 @@ func (a *assessor) classify(unit *timeline.Unit, text string) Cause {
 		cause.excuse(machineFix)
 		cause.Patience = 30 * time.Second
 	case unit.ID.Is(object.HelmRelease):
-		cause.Rule = ReleaseFailed
+		cause.Rule = repo.ReleaseFailed
 	case unit.Failure.TimedOut():
 		cause.Rule = NotHealthy
 	}

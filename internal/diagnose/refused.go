@@ -8,6 +8,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -43,7 +44,7 @@ func (v *View) refusedIn(text string) []string {
 func (a *assessor) namedRefusals() {
 	for i := range a.Causes {
 		cause := &a.Causes[i]
-		reports := slices.Contains([]string{NotHealthy, WebhookUnavailable, Denied, ReleaseFailed, ApplyFailed}, cause.Rule)
+		reports := slices.Contains([]string{NotHealthy, WebhookUnavailable, Denied, repo.ReleaseFailed, ApplyFailed}, cause.Rule)
 		if named := a.refusedIn(cause.Message); reports && len(named) > 0 && flux.AboutNetwork.In(cause.Message) {
 			cause.excuse(sealFix(named))
 		}
@@ -67,7 +68,7 @@ func (v *View) refusedBehind(cause *Cause) []object.ID {
 // heldUpRelease is true for a pod that a release gave up waiting for. Its remediation may have removed the pod.
 func (v *View) heldUpRelease(cause *Cause, id object.ID) bool {
 	release := v.Units[cause.Subject]
-	if cause.Rule != ReleaseFailed || release == nil || !flux.HelmWaited.In(cause.Message) {
+	if cause.Rule != repo.ReleaseFailed || release == nil || !flux.HelmWaited.In(cause.Message) {
 		return false
 	}
 	for owner, pod := range v.ReleasePods {

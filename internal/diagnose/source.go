@@ -10,16 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/bringup-dev/bringup/internal/check"
-	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe/timeline"
-)
-
-// The rules that this file finds.
-var (
-	ChartNotFound = rule.Define("chart-not-found", "A chart, or its version, is not in its repository.")
-	SourceFailed  = rule.Define("source-failed", "A source cannot be fetched.")
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 // sourceIsFresh accounts for a unit whose source does not hold what it should.
@@ -95,7 +89,7 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 		}
 	}
 	given := unfetched(id, failure.Message)
-	cause := a.cause(SourceFailed, unit.ID, trail, given.at)
+	cause := a.cause(repo.SourceFailed, unit.ID, trail, given.at)
 	cause.Fix = given.fix
 	cause.Patience = 2 * time.Second
 	failure.Message = a.explainFetch(failure.Message)
@@ -110,7 +104,7 @@ func (a *assessor) failedSource(unit *timeline.Unit, trail []object.ID, failure 
 		cause.Patience = a.patience(30 * time.Second)
 	case unit.ID.Is(object.HelmRelease) && flux.NoSuchChart.In(failure.Message):
 		given = noSuchChart(id, failure.Message)
-		cause = a.cause(ChartNotFound, unit.ID, trail, given.at)
+		cause = a.cause(repo.ChartNotFound, unit.ID, trail, given.at)
 		cause.Fix = given.fix
 		cause.Patience = 2 * time.Second
 		cause.Final = true

@@ -26,7 +26,12 @@ type View struct {
 	OwnCNI bool
 	// NoAddresses is set when neither the provider nor a stand-in serves LoadBalancer Services.
 	NoAddresses bool
-	// Objects holds the workloads, and what units are waiting for.
+	// NoDataplane is set when no Gateway's proxy can run.
+	NoDataplane bool
+	// Idle is true of an object whose controller does not run, and Assumed of a unit whose pods do not. Either may be nil.
+	Idle    func(object.ID) bool
+	Assumed func(*repo.Unit) bool
+	// Objects holds the workloads, what units are waiting for, and what that names. One that was looked for in vain is nil.
 	Objects map[object.ID]*unstructured.Unstructured
 	// Health has an entry for each awaited object that is no unit, source or workload, once it has been read.
 	Health map[Awaited]Health
@@ -79,7 +84,7 @@ func (v *View) awaited(unit *timeline.Unit) []object.ID {
 	}
 	// The others write their inventory only when they end.
 	for id, u := range v.Objects {
-		if isWorkload(id) && v.appliedBy(u, unit) {
+		if isWorkload(id) && u != nil && v.appliedBy(u, unit) {
 			ids = append(ids, id)
 		}
 	}

@@ -3,6 +3,7 @@ package fixturetest
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,18 +14,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
+
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/source/cache"
 )
 
 // User is someone with their own state, temporary files and current folder.
 type User struct {
 	t *testing.T
-	// State holds the ledger; Temp is TMPDIR; Dir is where commands run.
-	State, Temp, Dir string
+	// State holds the ledger; Cache what was fetched; Temp is TMPDIR; Dir is where commands run.
+	State, Cache, Temp, Dir string
 	// Env is added to the environment of each command.
 	Env []string
 	// OwnGroup starts each command in a process group of its own, as a shell does.
 	OwnGroup bool
+	// Brief leaves out --verbose.
+	Brief bool
 }
 
 // NewUser starts with nothing.
@@ -36,7 +42,11 @@ func NewUser(t *testing.T) *User {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = os.RemoveAll(home) })
-	return &User{t: t, State: filepath.Join(home, "state"), Temp: t.TempDir(), Dir: t.TempDir()}
+	built, err := programs.Locate()
+	if err := errors.Join(err, built.Lend(filepath.Join(home, "cache"))); err != nil {
+		t.Fatal(err)
+	}
+	return &User{t: t, State: filepath.Join(home, "state"), Cache: filepath.Join(home, "cache"), Temp: t.TempDir(), Dir: t.TempDir()}
 }
 
 // Run is one command.
@@ -63,10 +73,15 @@ func (u *User) Start(args ...string) *Run {
 	if err != nil {
 		u.t.Fatal(err)
 	}
+	if !u.Brief {
+		args = append([]string{"--verbose"}, args...)
+	}
+	disagreements := filepath.Join(u.t.TempDir(), "disagreements")
 	r := &Run{t: u.t, cmd: exec.Command(self, args...), began: time.Now(), ended: make(chan struct{}), ReportDir: filepath.Join(u.Dir, "out", "bringup")}
 	r.cmd.Dir, r.cmd.Stdout, r.cmd.Stderr, r.cmd.WaitDelay = u.Dir, r, r, time.Second
 	r.cmd.Env = slices.Concat(os.Environ(), []string{
 		actAsBringup + "=1", "BRINGUP_STATE_DIR=" + u.State, "TMPDIR=" + u.Temp, "AWS_EC2_METADATA_DISABLED=true",
+		cache.DirVariable + "=" + u.Cache, disagreementsVariable + "=" + disagreements,
 	}, u.Env)
 	r.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: u.OwnGroup}
 	if err := r.cmd.Start(); err != nil {
@@ -81,6 +96,9 @@ func (u *User) Start(args ...string) *Run {
 	u.t.Cleanup(func() {
 		_ = r.Process.Signal(syscall.SIGTERM)
 		<-r.ended
+		if lines, err := os.ReadFile(disagreements); err == nil {
+			u.t.Errorf("check and the cluster disagree:\n%s", lines)
+		}
 	})
 	return r
 }

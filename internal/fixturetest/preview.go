@@ -2,6 +2,7 @@ package fixturetest
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -82,6 +83,12 @@ func Connect(t *testing.T, kubeconfig string) *kube.Client {
 		t.Fatal(err)
 	}
 	return client
+}
+
+// Connect reaches the cluster of one of the user's runs.
+func (u *User) Connect(cluster string) *kube.Client {
+	u.t.Helper()
+	return Connect(u.t, filepath.Join(u.State, cluster, "kubeconfig"))
 }
 
 // Greeting reads the value that the tests of fixtures/preview edit.

@@ -19,6 +19,8 @@ type Behaviour struct {
 	Helm3Wait bool
 	// AdditiveReadyExpr is set when a readyExpr adds to the check for Ready, and does not replace it.
 	AdditiveReadyExpr bool
+	// PlainChartVersion is set when the digest of an OCIRepository is not added to the version of its chart.
+	PlainChartVersion bool
 }
 
 // Behaviour returns what a release does with the feature gates that a text sets, as in Name=true.
@@ -29,6 +31,7 @@ func (r Release) Behaviour(gates string) Behaviour {
 	return Behaviour{
 		Lenient:           !gate(StrictGate, r >= StrictSince),
 		Helm3Wait:         r < helm4Since || gate("UseHelm3Defaults", false),
+		PlainChartVersion: gate("DisableChartDigestTracking", false),
 		AdditiveReadyExpr: gate("AdditiveCELDependencyCheck", false),
 	}
 }

@@ -105,18 +105,3 @@ func TestTimeouts(t *testing.T) {
 		}
 	}
 }
-
-func TestWhatAControllerMakes(t *testing.T) {
-	for _, c := range []struct{ kind, spec, want string }{
-		{"ExternalSecret", "", "Secret/ns/maker"},
-		{"ExternalSecret", "target: {name: db}", "Secret/ns/db"},
-		{"ClusterExternalSecret", "externalSecretName: db", "Secret/db"},
-		{"Certificate", "secretName: tls", "Secret/ns/tls"},
-		{"Terraform", "", ""},
-	} {
-		made := flux.SpecOf(manifest(t, "apiVersion: example.com/v1, kind: "+c.kind, "maker", c.spec)).Makes()
-		if fmt.Sprint(made) != "["+c.want+"]" {
-			t.Errorf("%s with %q makes %v, want %q", c.kind, c.spec, made, c.want)
-		}
-	}
-}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -38,6 +40,31 @@ func (o *Observer) poll(ctx context.Context, view *diagnose.View) {
 		for _, id := range view.ToRead(unit) {
 			if u, read := o.get(ctx, id); read {
 				view.AddAwaited(ctx, unit, id, u)
+				o.pollLeads(ctx, view, u)
+			}
+		}
+	}
+	for _, pods := range view.Pods {
+		for _, pod := range pods {
+			for _, claim := range diagnose.Claims(pod) {
+				if pod.Status.Phase == corev1.PodPending {
+					view.Objects[claim], _ = o.get(ctx, claim)
+				}
+			}
+		}
+	}
+}
+
+// pollLeads reads what may explain an object that has failed, and so on from there. The object may be nil.
+func (o *Observer) pollLeads(ctx context.Context, view *diagnose.View, u *unstructured.Unstructured) {
+	if u == nil {
+		return
+	}
+	for _, id := range view.Leads(u) {
+		if _, seen := view.Objects[id]; !seen {
+			if lead, read := o.get(ctx, id); read {
+				view.Objects[id] = lead
+				o.pollLeads(ctx, view, lead)
 			}
 		}
 	}

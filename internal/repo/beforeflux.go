@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -15,8 +14,8 @@ import (
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
+	"github.com/bringup-dev/bringup/internal/repo/helm"
 	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Chart is one that real clusters get before Flux.
@@ -30,20 +29,9 @@ type Chart struct {
 	Overrides map[string]any
 	// Then holds the objects of Bootstrap.Before that are listed between this chart and the next.
 	Then []*Object
-}
-
-// ChartSource says where a chart is.
-type ChartSource struct {
-	// URL is oci://HOST/PATH of the chart, or that of an HTTP Helm repository. Files take its place for a local chart.
-	URL   string
-	Files *snapshot.Snapshot
-	// Chart is its name in a Helm repository, or its path in Files.
-	Chart string
-	// Version is a range, or empty for the newest. Pin, a tag or digest, beats it, and TagFilter narrows it.
-	Version, Pin, TagFilter string
-	// ValuesFiles replace the chart's own values.yaml. Missing ones are no fault if Lenient is set.
-	ValuesFiles []string
-	Lenient     bool
+	// Objects is what it installs; Known is false when it could not be rendered.
+	Objects []*Object
+	Known   bool
 }
 
 // CRDsOnly reports whether the rest of the chart is left out.
@@ -109,7 +97,7 @@ func (r *reader) locateChart(c *Chart) (err error) {
 			return err
 		}
 		if c.Source, err = r.chartSource(c.HelmRelease); err != nil {
-			return fmt.Errorf("%s: %w", c.HelmRelease.ID, err)
+			return fmt.Errorf("%s: %w, or give the chart in place of the release", c.HelmRelease.ID, err)
 		}
 	}
 	if IsFluxChart(cmp.Or(c.Source.Chart, c.Source.URL)) {
@@ -156,41 +144,38 @@ func (r *reader) namedRelease(name string) (*Object, error) {
 	return nil, fmt.Errorf("%s may be %s or %s; name it as namespace/name", name, found[0].ID, found[1].ID)
 }
 
-func (r *reader) chartSource(release *Object) (ChartSource, error) {
-	id := release.Spec().Source().ID
-	spec := object.Map(release.Object, "spec", "chart", "spec")
-	if chart := r.objects[id]; chart != nil && id.Is(object.HelmChart) {
-		id = chart.Spec().Source().ID
-		spec = object.Map(chart.Object, "spec")
-	}
-	found := ChartSource{
-		Chart: object.String(spec, "chart"), Version: object.String(spec, "version"),
-		ValuesFiles: object.Strings(spec, "valuesFiles"), Lenient: object.Bool(spec, "ignoreMissingValuesFiles"),
-	}
-	if local := r.source(id); local != nil {
-		found.Files = local.Snapshot
-		found.Chart = build.Clean(found.Chart)
-		return found, nil
-	}
-	source := r.objects[id]
-	if source == nil {
-		return found, fmt.Errorf("no manifest holds its source %s; give the chart in place of the release", id)
-	}
-	if !id.Is(object.HelmRepository, object.OCIRepository) {
-		return found, fmt.Errorf("its source %s is not local; list its folder under sources, or give the chart in place of the release", id)
-	}
-	found.URL = strings.TrimSuffix(source.Spec().URL(), "/")
-	if id.Is(object.OCIRepository) {
-		ref := object.Map(source.Object, "spec", "ref")
-		found.Version, found.TagFilter = object.String(ref, "semver"), object.String(ref, "semverFilter")
-		if found.Pin = object.String(ref, "digest"); found.Pin+found.Version == "" {
-			found.Pin = cmp.Or(object.String(ref, "tag"), "latest")
+// renderEarlyCharts learns what the charts of beforeFlux bring.
+func (r *reader) renderEarlyCharts() {
+	for _, c := range r.Bootstrap.Charts {
+		if u := r.units[idOf(c.HelmRelease)]; u != nil && c.Values == "" && !c.CRDsOnly() {
+			c.Objects, c.Known = u.Objects, u.Known
+			continue
 		}
-	} else if strings.HasPrefix(found.URL, "oci://") {
-		found.URL += "/" + found.Chart
+		chart, err := c.Source.Fetch(r.ctx, r.opts.Fetcher)
+		if err != nil {
+			continue // A run reports it.
+		}
+		plain := supply(object.HelmRelease, cmp.Or(c.Namespace, "default"), cmp.Or(c.Name, path.Base(c.Source.Chart)), map[string]any{})
+		u := &Unit{Object: cmp.Or(c.HelmRelease, plain)}
+		job := helm.Job{Name: u.Spec().ReleaseName(), Namespace: u.Spec().TargetNamespace(), Kubernetes: "v" + r.Kubernetes(), Values: c.Overrides, SkipSchema: true}
+		if c.Source.Defaults(&job); c.Values == "" && c.HelmRelease != nil {
+			job.Values = r.Values(c.HelmRelease)
+		}
+		if result, err := helm.Render(r.ctx, r.opts.Cache, chart, job); err == nil && result.Fault == nil {
+			c.Objects, _ = r.renderedObjects(u, job, result)
+			c.Objects, c.Known = slices.DeleteFunc(c.Objects, func(o *Object) bool { return c.CRDsOnly() && !o.ID.Is(object.CRD) }), true
+		}
+		for _, o := range c.Objects {
+			if kind := definedKind(o); o.ID.Is(object.CRD) && r.definitions[kind] == nil {
+				r.definitions[kind] = o
+			}
+		}
 	}
-	if Unresolved(found.URL + found.Chart + found.Version + found.Pin) {
-		return found, errors.New("its chart depends on a variable that has no value; give that one under standIns")
+}
+
+func idOf(o *Object) object.ID {
+	if o == nil {
+		return object.ID{}
 	}
-	return found, nil
+	return o.ID
 }

@@ -188,12 +188,14 @@ func (r *reader) missedBootstrap() []*Object {
 		return nil
 	}
 	var applied []*Object
+	release := r.releaseOf(instanceChart)
 	for _, u := range r.Units {
 		if !u.ID.Is(object.FluxInstance) {
-			applied = append(applied, u.Objects...)
+			// The FluxInstance of its own chart is added below, whether or not that could be fetched.
+			applied = append(applied, slices.DeleteFunc(slices.Clone(u.Objects), func(o *Object) bool { return u.Object == release && isInstance(o) })...)
 		}
 	}
-	if release := r.releaseOf(instanceChart); release != nil {
+	if release != nil {
 		applied = append(applied, r.instanceOf(release))
 	}
 	supplied := func(o *Object) bool { return o.File == "" && r.owners[o.ID] != nil }
@@ -221,7 +223,7 @@ func (r *reader) completeBootstrap() {
 	isPartOfFlux := func(o *Object) bool {
 		return object.String(o.Object, "metadata", "labels", "app.kubernetes.io/part-of") == "flux"
 	}
-	if controller := first(r.Objects(), isKustomizeController); controller != nil && r.owners[controller.ID] != nil {
+	if controller := first(r.Objects(), isKustomizeController); controller != nil && controller.IsOwn() && r.owners[controller.ID] != nil {
 		b.Components = slices.DeleteFunc(slices.Clone(r.owners[controller.ID].Objects), func(o *Object) bool {
 			return o.File != controller.File && !isPartOfFlux(o) || object.IsFlux(o.ID.Group) || !object.IsBuiltIn(o.ID.Group)
 		})

@@ -21,7 +21,7 @@ func (r *Repository) CNI() []*Object {
 	var found []*Object
 	for _, unit := range r.Units {
 		for _, o := range unit.Objects {
-			if !unit.Suspended && r.installsCNI(o) {
+			if !unit.Suspended && (o.Rendered == nil || o.ID.IsUnit()) && r.installsCNI(o) {
 				found = append(found, o)
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/reference"
 	"github.com/bringup-dev/bringup/internal/report"
 )
 
@@ -25,10 +26,13 @@ type readiness int
 
 const (
 	complete readiness = iota
+	// chartComplete comes later only so that many charts are fetched at once.
+	chartComplete
 	// onStandIns: a unit that is yet to be read may still bring the real data.
 	onStandIns
 	lacksOptional
 	lacksValues
+	chartLacksValues
 	lacksSource
 )
 
@@ -41,18 +45,23 @@ type outcome struct {
 	notChecked []report.NotChecked
 	standIns   []report.StandIn
 	consumed   []object.ID
-	encrypted  []object.ID
+	encrypted  map[object.ID]string
 	err        error
 }
 
 func (o *outcome) skip(u *Unit, format string, args ...any) {
 	o.known = false
-	o.notChecked = append(o.notChecked, report.NotChecked{What: u.ID.String(), Why: fmt.Sprintf(format, args...)})
+	o.note(u.ID.String(), fmt.Sprintf(format, args...))
+}
+
+func (o *outcome) note(what, why string) {
+	o.notChecked = append(o.notChecked, report.NotChecked{What: what, Why: why})
 }
 
 // expand reads units in waves, those with the most complete input first, until none is left.
 func (r *reader) expand() {
 	for len(r.pending) > 0 && r.ctx.Err() == nil && r.err == nil {
+		r.fetchSources()
 		byReadiness, best := map[*Unit]readiness{}, lacksSource
 		for _, u := range r.pending {
 			byReadiness[u] = r.readiness(u)
@@ -60,22 +69,29 @@ func (r *reader) expand() {
 		}
 		wave := slices.DeleteFunc(slices.Clone(r.pending), func(u *Unit) bool { return byReadiness[u] != best })
 		r.pending = slices.DeleteFunc(r.pending, func(u *Unit) bool { return byReadiness[u] == best })
+		r.readWave(wave)
+	}
+}
 
-		outcomes := make([]outcome, len(wave))
-		var workers errgroup.Group
-		workers.SetLimit(runtime.GOMAXPROCS(0))
-		for i, u := range wave {
-			workers.Go(func() error {
-				if r.ctx.Err() == nil {
-					outcomes[i] = r.read(u)
-				}
-				return outcomes[i].err
-			})
-		}
-		r.err = cmp.Or(workers.Wait(), r.err)
-		for i, u := range wave {
-			r.record(u, outcomes[i])
-		}
+func (r *reader) readWave(wave []*Unit) {
+	outcomes := make([]outcome, len(wave))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	// A release mostly waits: for its download, and then for its turn to render.
+	if wave[0].ID.Is(object.HelmRelease) {
+		workers.SetLimit(max(maxFetches, runtime.GOMAXPROCS(0)))
+	}
+	for i, u := range wave {
+		workers.Go(func() error {
+			if r.ctx.Err() == nil {
+				outcomes[i] = r.budget.within(u, r.read)
+			}
+			return outcomes[i].err
+		})
+	}
+	r.err = cmp.Or(workers.Wait(), r.err)
+	for i, u := range wave {
+		r.record(u, outcomes[i])
 	}
 }
 
@@ -87,7 +103,10 @@ func (r *reader) readiness(u *Unit) readiness {
 		}
 		return complete
 	}
-	if u.content = r.source(u.Source); u.content == nil {
+	if u.ID.Is(object.HelmRelease) {
+		return r.releaseReadiness(u)
+	}
+	if u.content = r.content(u.Source); u.content == nil {
 		return lacksSource
 	}
 	return r.variablesReadiness(u)
@@ -103,10 +122,10 @@ func (r *reader) read(u *Unit) outcome {
 		return r.readResourceSet(u)
 	case u.Spec().Remote():
 		out.skip(u, "it applies to another cluster")
-	case u.content == nil && r.objects[u.Source] != nil && u.Source.Is(object.GitRepository, object.OCIRepository):
-		out.skip(u, "its source %s is not local; list its folder under sources in bringup.yaml to have it read", u.Source)
+	case u.ID.Is(object.HelmRelease):
+		return r.readRelease(u)
 	case u.content == nil:
-		out.skip(u, "the content of its source %s is not known", u.Source)
+		r.withoutSource(u, u.Source, &out)
 	default:
 		return r.readKustomization(u)
 	}
@@ -114,18 +133,22 @@ func (r *reader) read(u *Unit) outcome {
 }
 
 func (r *reader) record(u *Unit, out outcome) {
+	r.forget(u)
 	u.Objects, u.Known = out.objects, out.known
-	r.Findings = append(r.Findings, out.findings...)
-	r.NotChecked = append(r.NotChecked, out.notChecked...)
-	r.StandIns = append(r.StandIns, out.standIns...)
+	if u.rendering != nil {
+		u.rendering.out = out // It may be read again.
+	} else {
+		r.tell(out)
+	}
 	for _, name := range out.read {
-		r.noteInputs(u.content, u.content.At(name))
+		r.noteInputs(u.content.written(), u.content.written().At(name))
 	}
 	for _, id := range out.consumed {
 		r.consumed[id] = true
 	}
 	for _, o := range u.Objects {
-		if r.owners[o.ID] == nil {
+		// Of two owners, a manifest is the one to show.
+		if r.owners[o.ID] == nil || o.Rendered == nil && r.objects[o.ID].Rendered != nil {
 			r.owners[o.ID] = u
 			r.index(o)
 		}
@@ -135,13 +158,23 @@ func (r *reader) record(u *Unit, out outcome) {
 	}
 }
 
+func (r *reader) tell(out outcome) {
+	r.Findings = append(r.Findings, out.findings...)
+	r.NotChecked = append(r.NotChecked, out.notChecked...)
+	r.StandIns = append(r.StandIns, out.standIns...)
+}
+
+func definedKind(crd *Object) schema.GroupKind {
+	return schema.GroupKind{Group: object.String(crd.Object, "spec", "group"), Kind: object.String(crd.Object, "spec", "names", "kind")}
+}
+
 func (r *reader) index(o *Object) {
 	r.objects[o.ID] = o
 	if o.ID.Is(object.CRD) {
-		r.definitions[schema.GroupKind{Group: object.String(o.Object, "spec", "group"), Kind: object.String(o.Object, "spec", "names", "kind")}] = o
+		r.definitions[definedKind(o)] = o
 	}
-	for _, id := range o.Spec().Makes() {
-		r.makers[id] = o
+	for _, made := range reference.Makes(o.Unstructured) {
+		r.makers[made.ID] = o
 	}
 }
 
@@ -169,7 +202,7 @@ func (r *reader) addUnit(o *Object, parent *Unit) *Unit {
 		r.remote = append(r.remote, u.ID)
 		r.standIn(u.ID.String()+" is suspended", "it has spec.kubeConfig, and a test must not reach another cluster")
 	}
-	if u.ID.Is(object.Kustomization, object.ResourceSet) {
+	if !u.ID.Is(object.FluxInstance) {
 		r.pending = append(r.pending, u)
 	}
 	return u

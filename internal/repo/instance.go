@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
@@ -34,25 +32,6 @@ func (r *Repository) releaseOf(chart string) *Object {
 		}
 	}
 	return nil
-}
-
-// Values merges the values of a HelmRelease as Flux does. It leaves out those that no manifest or stand-in holds.
-func (r *Repository) Values(release *Object) map[string]any {
-	values := map[string]any{}
-	for _, ref := range release.Spec().Values() {
-		holder := r.Find(ref.ID)
-		if holder == nil {
-			continue
-		}
-		text, found := plainData(holder)[cmp.Or(object.String(ref.Entry, "valuesKey"), "values.yaml")]
-		if target := object.String(ref.Entry, "targetPath"); target == "" {
-			merge(values, parseValues([]byte(text)))
-		} else if found {
-			_ = unstructured.SetNestedField(values, text, strings.Split(target, ".")...) // Flux reports a path that does not fit.
-		}
-	}
-	merge(values, runtime.DeepCopyJSON(object.Map(release.Object, "spec", "values")))
-	return values
 }
 
 // parseValues gives nothing for a text that is no mapping, which Flux reports.
@@ -187,7 +166,7 @@ func (r *reader) completeInstance() {
 	if b.Instance == nil {
 		b.Instance = first(all, isInstance)
 	}
-	if release := r.releaseOf(instanceChart); release != nil && (b.Instance == nil || r.owners[b.Instance.ID] == nil) {
+	if release := r.releaseOf(instanceChart); release != nil && (b.Instance == nil || r.owners[b.Instance.ID] == nil || r.owners[b.Instance.ID].Object == release) {
 		b.InstanceRelease, b.Instance = release, cmp.Or(b.Instance, r.instanceOf(release))
 	}
 	// A Flux that installs itself may run the operator as one more application.

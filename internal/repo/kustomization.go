@@ -21,7 +21,7 @@ import (
 
 // The rules that this file finds.
 var (
-	BuildError  = rule.Define("build-error", "A Kustomization, ResourceSet or ArtifactGenerator cannot be built.")
+	BuildError  = rule.Define("build-error", "A Kustomization, ResourceSet, ArtifactGenerator or chart cannot be built.")
 	MissingPath = rule.Define("missing-path", "A file or folder that is named is not in the source.")
 )
 
@@ -32,7 +32,7 @@ const (
 )
 
 func (r *reader) readKustomization(u *Unit) outcome {
-	out := outcome{known: true}
+	out := outcome{known: true, encrypted: map[object.ID]string{}}
 	dir := u.Spec().Path()
 	if Unresolved(dir) {
 		out.skip(u, "its path holds a variable whose value is not known")
@@ -40,7 +40,7 @@ func (r *reader) readKustomization(u *Unit) outcome {
 		return out
 	}
 	u.placeInComponent(build.Clean(dir))
-	result := u.build(r.Patches)
+	result := r.fetchBases(u, u.build(r.Patches), &out)
 	objects := u.content.objects(result)
 	if r.replaceEncrypted(u, objects, &out) {
 		result = u.build(slices.Concat(r.Patches, u.Patches))
@@ -60,16 +60,13 @@ func (r *reader) readKustomization(u *Unit) outcome {
 		f.Rule, f.Severity = schemaRule, finding.Warning
 		out.findings = append(out.findings, f)
 	}
-	if len(result.Remote) > 0 {
-		out.skip(u, "remote bases are never fetched: %s", strings.Join(withoutCredentials(result.Remote), ", "))
-	}
 	if len(result.Remote) > 0 && result.Stopped && len(result.Problems) == 0 {
-		u.Unread = "it does not build without its remote bases, which only bringup test fetches"
+		u.Unread = "it does not build without its remote bases, which were not fetched"
 	}
 	out.objects = r.substitute(u, result, objects, &out)
 	for _, o := range out.objects {
 		o.origin = &origin{u, result.Read}
-		o.Encrypted = slices.Contains(out.encrypted, o.ID)
+		o.Ciphertext, o.Encrypted = out.encrypted[o.ID]
 		if o.File == "" {
 			o.File, o.Line = u.File, u.Line
 		}
@@ -86,6 +83,7 @@ func (u *Unit) build(patches []kustomize.Patch) *build.Result {
 		var more []any
 		_ = json.Unmarshal(text, &more)
 		spec["patches"] = slices.Concat(own, more)
+		return u.content.Build(spec).WithOriginsOf(u.build(nil))
 	}
 	return u.content.Build(spec)
 }
@@ -102,7 +100,7 @@ func (s *source) object(built build.Object) *Object {
 	var fields map[string]any
 	_ = utiljson.Unmarshal(built.JSON, &fields) // Kustomize wrote it.
 	o := newObject(fields)
-	if built.File != "" {
+	if o.fetched = s.outside || built.File != "" && s.locate(built.File) == ""; built.File != "" && !o.fetched {
 		o.File = s.locate(built.File)
 		o.document = built.Document
 		if o.document != nil {
@@ -116,7 +114,7 @@ func (s *source) object(built build.Object) *Object {
 
 func (u *Unit) placeInComponent(dir string) {
 	files := u.content.Under(dir)
-	if len(files) == 0 {
+	if len(files) == 0 || u.content.outside {
 		return
 	}
 	// Only files can be traced back through an artifact, so go by way of one.
@@ -135,7 +133,9 @@ func (r *reader) buildFinding(u *Unit, p build.Problem) finding.Finding {
 	if p.InPatches {
 		f.File, f.Line = u.Place("spec", "patches")
 	}
-	if p.File != "" {
+	if p.File != "" && u.content.locate(p.File) == "" {
+		f.Message = fmt.Sprintf("%s:%d of what it downloads: %s", p.File, p.Line, f.Message)
+	} else if p.File != "" {
 		f.File, f.Line = u.content.locate(p.File), p.Line
 	} else if f.File == "" {
 		f.File = build.Clean(u.Spec().Path())
@@ -151,6 +151,8 @@ func (r *reader) missingFix(s *source, name string) string {
 	switch {
 	case strings.HasPrefix(name, "../"):
 		return "It lies outside the source, where Flux does not read. Move it inside."
+	case s.locate(name) == "":
+		return "Correct the path, or the ref of what is downloaded." + spelling.Hint(path.Base(name), s.Entries(path.Dir(name)))
 	case s.folder == nil:
 		return "Correct the path, or have the ArtifactGenerator copy it." + spelling.Hint(path.Base(name), s.Entries(path.Dir(name)))
 	case s.folder.prefix != "" && !inAny(name+"/", []string{s.folder.prefix}):

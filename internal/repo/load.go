@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -14,6 +15,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo/build"
 	"github.com/bringup-dev/bringup/internal/repo/entry"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/source/cache"
 	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
@@ -38,6 +40,12 @@ type Options struct {
 	AllowUnmatched bool
 	// Files, if set, is read in place of what Dir holds.
 	Files *snapshot.Snapshot
+	// Outside, if set, gives the files of a folder under sources that lies outside Dir. Refs are those that its source asks for.
+	Outside func(ctx context.Context, folder string, refs []string) (*snapshot.Snapshot, error)
+	// Fetcher gets charts and other content from outside. Without one, only the working tree is read.
+	Fetcher Fetcher
+	// Cache keeps what charts render. It may be nil.
+	Cache *cache.Cache
 }
 
 // reader fills a Repository.
@@ -56,7 +64,9 @@ type reader struct {
 	root       *Unit
 	rootSource *Object
 	sources    map[object.ID]*source
+	outside    map[object.ID]*fetched
 	pending    []*Unit
+	budget     *budget
 	// standInData holds the stand-in ConfigMaps and Secrets, and consumed those that replace a SOPS file.
 	standInData map[object.ID]*Object
 	consumed    map[object.ID]bool
@@ -75,8 +85,33 @@ func Load(ctx context.Context, opts Options) (*Repository, error) {
 
 // Load reads one environment. Faults of the repository are Findings; a bad option or setting is a UsageError.
 func (w *Workspace) Load(ctx context.Context, opts Options) (*Repository, error) {
+	// Kustomize cannot be interrupted, so it is left behind.
+	var r *Repository
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if bug := recover(); bug != nil {
+				err = fmt.Errorf("a bug ended the reading: %v\n%s", bug, debug.Stack())
+			}
+			done <- err
+		}()
+		r, err = w.load(ctx, opts)
+	}()
+	select {
+	case err := <-done:
+		return r, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (w *Workspace) load(ctx context.Context, opts Options) (*Repository, error) {
 	if opts.Variables == nil {
 		opts.Variables = opts.Settings.ExampleVariables()
+	}
+	if opts.Fetcher == nil {
+		opts.Fetcher = noFetcher{}
 	}
 	way, err := w.entryFor(opts)
 	if err != nil {
@@ -109,6 +144,7 @@ func (r reader) pass(declared []*Object) (*reader, error) {
 	}
 	defer r.learnSecrets()
 	r.sources, r.makers = map[object.ID]*source{}, map[object.ID]*Object{}
+	r.outside, r.budget = map[object.ID]*fetched{}, &budget{}
 	r.standInData, r.consumed = map[object.ID]*Object{}, map[object.ID]bool{}
 	if r.entry.Path == "" {
 		r.wrap()
@@ -119,6 +155,7 @@ func (r reader) pass(declared []*Object) (*reader, error) {
 		return &r, err
 	}
 	r.expand()
+	r.settle()
 	return &r, cmp.Or(r.ctx.Err(), r.err)
 }
 
@@ -129,10 +166,19 @@ func (r *reader) finish() error {
 	}
 	r.completeBootstrap()
 	r.locateEarlyCharts()
+	r.renderEarlyCharts()
+	r.settle()
+	r.dropClusterNamespaces()
+	for _, u := range r.Units {
+		if u.rendering != nil {
+			r.tell(u.rendering.out)
+		}
+	}
 	r.collectTrees()
 	r.readCharts()
 	r.findUnused()
 	r.findUnread()
+	r.findBootstrapScript()
 	r.noteInputs(r.folders["."].whole, r.folders["."].whole.At(build.Clean(cmp.Or(r.settings.Features, "features"))))
 	r.Supplied = slices.DeleteFunc(r.Supplied, func(o *Object) bool { return r.consumed[o.ID] })
 	if r.err == nil && !r.opts.AllowUnmatched {
@@ -151,7 +197,9 @@ func (r *reader) dropClusterNamespaces() {
 			if kind := o.ID.GroupKind(); o.ID.Namespace != "" && r.definitions[kind] != nil && !r.Namespaced(kind) {
 				delete(r.objects, o.ID)
 				delete(r.owners, o.ID)
-				o.ID.Namespace = ""
+				if o.ID.Namespace = ""; o.Rendered != nil {
+					o.SetNamespace("")
+				}
 				r.objects[o.ID], r.owners[o.ID] = cmp.Or(r.objects[o.ID], o), cmp.Or(r.owners[o.ID], u)
 			}
 		}

@@ -33,14 +33,17 @@ func (r *Repository) Find(id object.ID) *Object {
 // Owner returns the first unit that applies an object, or nil.
 func (r *Repository) Owner(id object.ID) *Unit { return r.owners[id] }
 
-// Maker returns the object that has a controller create a Secret or an ExternalArtifact, or nil.
+// Maker returns the object that has a controller create another, or nil. An original is no copy of itself.
 func (r *Repository) Maker(id object.ID) *Object {
-	return cmp.Or(r.makers[id], r.makers[object.New(id.GroupKind(), "", id.Name)])
+	if anywhere := r.makers[object.New(id.GroupKind(), "", id.Name)]; r.makers[id] == nil && anywhere != nil && anywhere.ID != id {
+		return anywhere
+	}
+	return r.makers[id]
 }
 
 // Incomplete reports whether one of Findings kept a unit from being read.
 func (r *Repository) Incomplete(f finding.Finding) bool {
-	return f.Rule == BuildError || slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID == f.Object })
+	return f.Rule == BuildError || f.Severity == finding.Error && slices.ContainsFunc(r.Opaque(), func(u *Unit) bool { return u.ID == f.Object })
 }
 
 // Definition returns the CRD that the repository has for a kind, or nil.
@@ -80,7 +83,7 @@ func (r *Repository) Report() []report.Unit {
 	units := make([]report.Unit, len(r.Units))
 	for i, u := range r.Units {
 		units[i] = report.Unit{ID: u.ID.String(), DependsOn: []string{}, Component: u.Component, Layer: u.Layer,
-			File: u.File, Line: u.Line, Suspended: u.Suspended}
+			File: u.File, Line: u.Line, Suspended: u.Suspended, Unread: !u.Known && !u.Suspended && !u.Spec().Remote() && !u.ID.Is(object.FluxInstance)}
 		for _, id := range u.DependsOn {
 			units[i].DependsOn = append(units[i].DependsOn, id.String())
 		}

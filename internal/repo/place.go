@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -32,6 +33,9 @@ type edit struct {
 // Place returns where a field got its value: in the object's manifest, or in a patch or a kustomization.
 // For a field that is not written it returns the nearest one above. A list index is a number.
 func (o *Object) Place(path ...string) (file string, line int) {
+	if o.Rendered != nil {
+		return o.Rendered.place(o, path)
+	}
 	written := o.Object
 	if o.Unsubstituted != nil {
 		written = o.Unsubstituted
@@ -39,7 +43,7 @@ func (o *Object) Place(path ...string) (file string, line int) {
 	if o.origin == nil || len(path) == 0 {
 		return o.File, o.LineOf(path...)
 	}
-	edits := o.edits()
+	edits := sync.OnceValue(o.edits)
 	for ; len(path) > 0; path = path[:len(path)-1] {
 		if object.At(written, path...) == nil {
 			continue
@@ -49,7 +53,7 @@ func (o *Object) Place(path ...string) (file string, line int) {
 				return o.File, line
 			}
 		}
-		for _, e := range edits {
+		for _, e := range edits() {
 			if line := e.lineThatSets(o, written, path); line > 0 {
 				return e.file, e.offset + line
 			}
@@ -60,6 +64,9 @@ func (o *Object) Place(path ...string) (file string, line int) {
 
 // PlaceOfVariable returns the first line that puts a variable into the object.
 func (o *Object) PlaceOfVariable(name string) (file string, line int) {
+	if o.document != nil && o.document.LineOfVariable(name) > 0 {
+		return o.File, o.document.LineOfVariable(name)
+	}
 	for _, text := range []string{"${" + name + "}", "${" + name} {
 		if o.document != nil && o.document.LineWith(text) > 0 {
 			return o.File, o.document.LineWith(text)
@@ -101,15 +108,19 @@ func (o *Object) edits() []edit {
 	if u.document != nil {
 		edits = withInlinePatches(u.File, manifest.Field(u.document.Root(), append(slices.Clone(u.within), "spec")...), o)
 	}
+	applied := map[*manifest.Document]bool{}
+	for _, other := range u.Objects {
+		applied[other.document] = true
+	}
 	for _, name := range o.origin.read {
-		if !build.IsYAML(name) && !build.IsKustomization(name) && !strings.HasSuffix(name, ".json") {
+		if !build.IsYAML(name) && !build.IsKustomization(name) && !strings.HasSuffix(name, ".json") || u.content.locate(name) == "" {
 			continue
 		}
 		for _, d := range u.content.Index(name).Documents {
 			switch {
 			case build.IsKustomization(name):
 				edits = append(edits, withInlinePatches(u.content.locate(name), d.Root(), o)...)
-			case (d.Kind == "" || d.Kind == o.ID.Kind) && !slices.ContainsFunc(u.Objects, func(other *Object) bool { return other.document == d }):
+			case (d.Kind == "" || d.Kind == o.ID.Kind) && !applied[d]:
 				edits = append(edits, edit{file: u.content.locate(name), root: d.Root()})
 			}
 		}
@@ -236,17 +247,4 @@ func items(node *yaml.Node, key string) []*yaml.Node {
 		return list.Content
 	}
 	return nil
-}
-
-// PlaceOfBase returns the line on which a Kustomization's files name a remote base, or else that of its spec.path.
-func (r *Repository) PlaceOfBase(kustomization *Object, url string) (file string, line int) {
-	if u := r.Unit(kustomization.ID); u != nil && u.content != nil {
-		for _, name := range u.build(slices.Concat(r.Patches, u.Patches)).Read {
-			content, _ := u.content.Get(name)
-			if before, _, found := bytes.Cut(content.Data, []byte(url)); found && build.IsKustomization(name) {
-				return u.content.locate(name), 1 + bytes.Count(before, []byte("\n"))
-			}
-		}
-	}
-	return kustomization.Place("spec", "path")
 }

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"maps"
 	"path"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo/build"
 )
@@ -19,60 +18,79 @@ import (
 // Reaches reports whether the change between two revisions of an environment can change its test, and why.
 // When in doubt, it can.
 func Reaches(before, after *Repository) (bool, string) {
-	oldSettings, _ := json.Marshal(before.settings)
-	newSettings, _ := json.Marshal(after.settings)
-	switch {
-	case finding.HasErrors(before.Findings) || finding.HasErrors(after.Findings):
-		return true, "a revision does not build"
-	case !bytes.Equal(oldSettings, newSettings):
+	if why := ReachesAll(before, after); why != "" {
+		return true, why
+	}
+	if !reflect.DeepEqual(before.settings.Policy(), after.settings.Policy()) {
 		return true, "the settings changed"
 	}
 	for _, name := range slices.Sorted(maps.Keys(union(before.inputs, after.inputs))) {
 		old, was := before.inputs[name]
 		now, is := after.inputs[name]
-		if was != is || !bytes.Equal(old.Data, now.Data) {
+		if was != is || !bytes.Equal(old.Content(), now.Content()) {
 			return true, name + " changed"
 		}
-	}
-	if before.files.Filter(after.steersTests).Digest() != after.files.Filter(after.steersTests).Digest() {
-		return true, "a workflow, a feature file or a cluster's module changed"
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(union(before.objects, after.objects)), object.Compare) {
 		if old, now := before.objects[id], after.objects[id]; old == nil || now == nil || !reflect.DeepEqual(old.Object, now.Object) {
 			return true, id.String() + " changed"
 		}
 	}
-	if reader := after.unknownReader(); reader != "" && !slices.EqualFunc(before.Trees, after.Trees, sameContent) {
-		return true, "what " + reader + " reads is not known"
-	}
-	for _, source := range after.settings.Sources {
-		if !filepath.IsLocal(source.Path) {
-			return true, "the history of " + source.Path + " is not known"
-		}
+	if readers := UnknownReaders(before, after); len(readers) > 0 {
+		return true, "what " + readers[0].ID.String() + " reads is not known"
 	}
 	return false, ""
 }
 
-// unknownReader names something that may read any file, or returns "": a unit that is not known offline,
-// or a chart that may render units.
-func (r *Repository) unknownReader() string {
-	if opaque := r.Opaque(); len(opaque) > 0 {
-		return opaque[0].ID.String()
+// ReachesAll says why a change may matter to every unit, or returns "".
+func ReachesAll(before, after *Repository) string {
+	ofRun := func(s config.Settings) string {
+		s.Waivers, s.Rules = nil, nil
+		text, _ := json.Marshal(s)
+		return string(text)
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.inputs)) {
-		if r.inLocalChart(name) && mentionsUnits.Match(r.inputs[name].Data) {
-			return "the unit in " + name
-		}
-	}
-	for _, u := range r.Units {
-		if !u.ID.Is(object.HelmRelease) || u.Suspended || u.Object == r.Bootstrap.InstanceRelease {
-			continue
-		}
-		if mentionsUnits.MatchString(r.chartOf(u.Object)) || r.configuresUnits("", r.Values(u.Object)) {
-			return "the chart of " + u.ID.String()
-		}
+	// A revision with no settings is read with today's.
+	_, had := before.files.Get(config.FileName)
+	_, has := after.files.Get(config.FileName)
+	switch {
+	case slices.ContainsFunc(before.Findings, before.Incomplete) || slices.ContainsFunc(after.Findings, after.Incomplete):
+		return "a revision does not build"
+	case had != has || ofRun(before.settings) != ofRun(after.settings):
+		return "the settings changed"
+	case before.files.Filter(after.steersTests).Digest() != after.files.Filter(after.steersTests).Digest():
+		return "a workflow, a feature file or a cluster's module changed"
+	case !slices.EqualFunc(before.underlying(), after.underlying(), func(a, b *Object) bool { return reflect.DeepEqual(a.Object, b.Object) }):
+		return "Flux, or what comes before it, changed"
 	}
 	return ""
+}
+
+// underlying lists the objects that every unit stands on.
+func (r *Repository) underlying() []*Object {
+	b := r.Bootstrap
+	objects := slices.Concat(b.Before, b.Components, r.Supplied, []*Object{b.Instance, b.InstanceRelease, b.OperatorRelease})
+	for _, chart := range b.Charts {
+		objects = append(append(objects, chart.HelmRelease), chart.Objects...)
+	}
+	return slices.DeleteFunc(objects, func(o *Object) bool { return o == nil })
+}
+
+// UnknownReaders lists the units that may read a file that has changed: those that are not known offline, if they may apply units.
+func UnknownReaders(before, after *Repository) []*Unit {
+	readers := after.Opaque()
+	for _, u := range after.Units {
+		if !u.ID.Is(object.HelmRelease) || u.Known || u.Suspended || u.Object == after.Bootstrap.InstanceRelease {
+			continue
+		}
+		isLocal := u.rendering != nil && u.rendering.source.Files != nil
+		if isLocal || mentionsUnits.MatchString(after.chartOf(u.Object)) || after.configuresUnits("", after.Values(u.Object)) {
+			readers = append(readers, u)
+		}
+	}
+	if len(readers) == 0 || slices.EqualFunc(before.Trees, after.Trees, sameContent) {
+		return nil
+	}
+	return readers
 }
 
 var (
@@ -81,17 +99,6 @@ var (
 	unitKey       = regexp.MustCompile(`(?i)kustomization|helmrelease|gitrepository|^sourceRef$`)
 	folderKey     = regexp.MustCompile(`(?i)path|dir|folder`)
 )
-
-func (r *Repository) inLocalChart(name string) bool {
-	for dir := path.Dir(name); ; dir = path.Dir(dir) {
-		if _, found := r.inputs[path.Join(dir, "Chart.yaml")]; found {
-			return true
-		}
-		if dir == path.Dir(dir) {
-			return false
-		}
-	}
-}
 
 // configuresUnits reports whether a chart's value speaks of Flux's units, or names a folder of the repository.
 func (r *Repository) configuresUnits(key string, value any) bool {

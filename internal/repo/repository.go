@@ -38,6 +38,10 @@ type Repository struct {
 	InferredOrder []report.Dependency
 	// Excluded lists the units that Options.Only removed from Units.
 	Excluded []object.ID
+	// LeftOut holds those units themselves.
+	LeftOut []*Unit
+	// UndeclaredBootstrap is a script or helmfile that installs things ahead of Flux, if beforeFlux is not set.
+	UndeclaredBootstrap string
 	// Unused lists the manifests and kustomizations that lie below a kustomization in use, and that nothing includes.
 	Unused []string
 	// Unread says, for files of the repository that Flux would apply, why they were not read. With any, nothing passes.
@@ -97,8 +101,14 @@ type Object struct {
 	Unsubstituted map[string]any
 	// Encrypted is set when placeholders or a stand-in replace its SOPS values.
 	Encrypted bool
+	// Ciphertext then identifies those values.
+	Ciphertext string
+	// Rendered is set for an object that a chart made.
+	Rendered *Rendered
 
 	document *manifest.Document
+	// fetched is set for an object from a source or a base that was downloaded. Its place is that of its unit.
+	fetched bool
 	// origin is set for an object that a Kustomization built.
 	origin *origin
 	// within is the path of its template in document, for an object of a ResourceSet.
@@ -115,20 +125,25 @@ type Unit struct {
 	Component, Layer string
 	// Suspended is set by spec.suspend.
 	Suspended bool
-	// Objects is what the unit applies; Known is false when that cannot be told offline, as for a chart.
+	// Objects is what the unit applies; Known is false when that cannot be told offline.
 	Objects []*Object
 	Known   bool
 	// Unread says why files of the repository that it builds could not be read without a cluster.
 	Unread string
+	// Unreachable says why the server of its chart, source or base did not answer.
+	Unreachable string
 	// Patches are stand-in patches for this Kustomization alone, such as those that replace SOPS values.
 	Patches []kustomize.Patch
 	// Source is what a Kustomization or HelmRelease reads from.
 	Source object.ID
 	// PostBuild is set when Flux substitutes variables in the unit's objects.
 	PostBuild *PostBuild
+	// Release is set for a HelmRelease whose chart was rendered.
+	Release *Release
 
-	// content is the source of a Kustomization, if it is local.
-	content *source
+	// content is the source of a Kustomization, if that is known.
+	content   *source
+	rendering *rendering
 }
 
 // PostBuild is what substitution had to work with, and what it lacked.
@@ -138,6 +153,8 @@ type PostBuild struct {
 	// Absent lists the entries of substituteFrom whose data no manifest or stand-in gives in time.
 	Absent    []VariableSource
 	Undefined []VariableUse
+	// Unknown lists the variables whose value is a placeholder.
+	Unknown []string
 }
 
 // VariableSource is an entry of substituteFrom.

@@ -19,7 +19,7 @@ func (r *Repository) BuildRoom() (total uint64) {
 		}
 		if _, measured := room[u.content]; !measured {
 			for _, f := range u.content.Files {
-				room[u.content] += uint64((len(f.Data)+page-1)/page*page + fileOverhead)
+				room[u.content] += uint64((f.Size()+page-1)/page*page + fileOverhead)
 			}
 		}
 		total += room[u.content]

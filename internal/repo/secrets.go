@@ -27,6 +27,8 @@ func (r *Repository) learnSecrets() {
 	var documents []*manifest.Document
 	for _, o := range r.Objects() {
 		switch {
+		// What a chart has of secrets comes from its values.
+		case o.Rendered != nil && !o.ID.IsUnit():
 		case o.ID.Is(object.Secret):
 			redact.AddSecret(o.Object)
 		case o.ID.Group == object.SourceGroup:
@@ -34,6 +36,11 @@ func (r *Repository) learnSecrets() {
 			redact.AddURL(object.String(o.Object, "spec", "endpoint"))
 		case !o.ID.Is(object.CRD):
 			learnPasswords("", o.Object)
+		}
+		for _, ref := range o.Spec().Values() {
+			if holder := r.Find(ref.ID); holder != nil && holder.Rendered != nil && ref.ID.Is(object.Secret) {
+				redact.AddSecret(holder.Object)
+			}
 		}
 		names = append(names, o.Variables...)
 		if o.document != nil {

@@ -16,6 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
+	"github.com/bringup-dev/bringup/internal/source/cache"
 )
 
 // NoDecryption is a rule.
@@ -57,7 +58,7 @@ func (r *reader) replaceEncrypted(u *Unit, objects []*Object, out *outcome) bool
 			given, standIn.What = plainData(data), o.ID.String()+" holds the values of its stand-in"
 			out.consumed = append(out.consumed, o.ID)
 		}
-		out.standIns, out.encrypted = append(out.standIns, standIn), append(out.encrypted, o.ID)
+		out.standIns, out.encrypted[o.ID] = append(out.standIns, standIn), cache.Digest(fmt.Append(nil, o.Object))
 		u.Patches = append(u.Patches, plaintextPatch(o, given, r.placeholder()))
 	}
 	return len(u.Patches) > 0

@@ -32,12 +32,16 @@ type folder struct {
 // source is the artifact of a Flux source.
 type source struct {
 	*build.Source
-	// folder is nil for an ExternalArtifact.
+	// folder is nil for an ExternalArtifact, and for one that was downloaded.
 	folder *folder
 	// locate turns a path of the artifact into one from the repository.
 	locate func(string) string
 	// foreign lists the folders that spec.include fills from repositories that are not local.
 	foreign []string
+	// outside is set for one that was downloaded. Its files have no path from the repository.
+	outside bool
+	// withoutBases is set for one that has its remote bases put in.
+	withoutBases *source
 	// named gives the paths that any file names. It is set at its first use.
 	named func() map[string]bool
 }
@@ -202,7 +206,7 @@ func (r *reader) openFolder(name string, setting config.Source, user *Object) *f
 		r.err = cmp.Or(r.err, fmt.Errorf("%ssources: %w", at(setting.Line), err))
 		return nil
 	}
-	files, err := snapshot.Take(r.ctx, r.onDisk(name), r.opts.Exclude...)
+	files, err := r.filesOf(name, user)
 	if err != nil {
 		r.err = cmp.Or(r.err, fmt.Errorf("%ssources: %w", at(setting.Line), err))
 		return nil
@@ -211,8 +215,21 @@ func (r *reader) openFolder(name string, setting config.Source, user *Object) *f
 	return r.folders[name]
 }
 
+// filesOf reads a folder under sources, for a source that names it.
+func (r *reader) filesOf(name string, user *Object) (*snapshot.Snapshot, error) {
+	if r.opts.Outside == nil || filepath.IsLocal(name) {
+		return snapshot.Take(r.ctx, r.onDisk(name), r.opts.Exclude...)
+	}
+	var refs []string
+	if ref := remoteOf(user).Ref; user.ID.Is(object.GitRepository) && ref != "" {
+		refs = []string{strings.Replace(ref, "refs/heads/", "refs/remotes/origin/", 1), ref}
+	}
+	return r.opts.Outside(r.ctx, name, refs)
+}
+
 // address reduces the URL of a repository to host/path, so that its HTTPS and SSH forms are equal.
 func address(url string) string {
+	url, _, _ = strings.Cut(url, "?")
 	scheme, rest, ok := strings.Cut(url, "://")
 	if !ok {
 		rest = strings.Replace(url, ":", "/", 1) // git@host:path
@@ -223,15 +240,6 @@ func address(url string) string {
 		host = strings.TrimSuffix(host, ":22")
 	}
 	return strings.TrimSuffix(strings.TrimRight(host+"/"+dir, "/"), ".git")
-}
-
-func withoutCredentials(urls []string) []string {
-	clean := make([]string, len(urls))
-	for i, url := range urls {
-		url, _, _ = strings.Cut(url, "?")
-		clean[i] = address(url)
-	}
-	return clean
 }
 
 // whyDropped explains a path that is on disk and not in the snapshot, or returns "".
@@ -250,6 +258,8 @@ func whyDropped(name string) string {
 
 func (r *reader) noteInputs(s *source, files []snapshot.File) {
 	for _, f := range files {
-		r.inputs[s.locate(f.Path)] = f
+		if name := s.locate(f.Path); name != "" {
+			r.inputs[name] = f
+		}
 	}
 }

@@ -9,12 +9,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding"
+	"github.com/bringup-dev/bringup/internal/finding/rule"
+
 	"github.com/fluxcd/pkg/apis/kustomize"
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/config/spelling"
 	"github.com/bringup-dev/bringup/internal/object"
 )
+
+// UnusedStandIn is a rule.
+var UnusedStandIn = rule.Define("unused-stand-in", "bringup.yaml gives a variable that nothing substitutes.")
 
 // unmatchedStandIns refuses the stand-ins that change nothing, since the test would not be the one that was meant.
 func (r *reader) unmatchedStandIns() error {
@@ -33,7 +39,13 @@ func (r *reader) unmatchedStandIns() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(standIns.Variables)) {
 		if !slices.Contains(used, name) {
-			fail(r.settings.Lines["standIns.variables."+name], "no Kustomization substitutes the variable "+name, spelling.Hint(name, used))
+			r.Findings = append(r.Findings, finding.Finding{Rule: UnusedStandIn, Severity: finding.Warning, File: config.FileName, Line: r.settings.Lines["standIns.variables."+name],
+				Message: "no Kustomization substitutes the variable " + name, Fix: "Remove it, unless a scenario uses it." + spelling.Hint(name, used)})
+		}
+	}
+	for i, name := range r.settings.Assume {
+		if !slices.ContainsFunc(r.Units, func(u *Unit) bool { return u.IsNamed(name) }) {
+			fail(r.settings.Lines[fmt.Sprint("assume.", i)], "no component or unit is named "+name, "")
 		}
 	}
 	for _, o := range r.Supplied {

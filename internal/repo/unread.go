@@ -30,7 +30,7 @@ func (r *reader) findUnread() {
 	stray := sync.OnceValue(r.strayRelease)
 	for _, u := range r.Units {
 		source := r.Find(u.Source)
-		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil || source == nil || r.IsIdle(u.ID) || told[source.ID] || r.InstallsFlux(u) {
+		if !u.ID.Is(object.Kustomization) || u.Suspended || u.content != nil && !u.content.outside || source == nil || r.IsIdle(u.ID) || told[source.ID] || r.InstallsFlux(u) {
 			continue
 		}
 		var why string

@@ -20,10 +20,10 @@ import (
 func (r *reader) findUnused() {
 	seen := map[*source]bool{}
 	for _, u := range r.Units {
-		s := u.content
-		if s == nil || seen[s] {
+		if u.content == nil || u.content.outside || seen[u.content.written()] {
 			continue
 		}
+		s := u.content.written()
 		seen[s] = true
 		if s.named == nil {
 			s.named = sync.OnceValue(func() map[string]bool { return r.namedPaths(s) })

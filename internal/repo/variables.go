@@ -143,6 +143,9 @@ func (r *reader) substitute(u *Unit, result *build.Result, objects []*Object, ou
 	}
 	u.PostBuild = &PostBuild{Defined: map[string]bool{}, Absent: absent}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if values[name] == r.placeholder() {
+			u.PostBuild.Unknown = append(u.PostBuild.Unknown, name)
+		}
 		if u.PostBuild.Defined[name] = true; !variableName.MatchString(name) && len(objects) > 0 {
 			out.findings = append(out.findings, u.Finding(mangledRule, "Flux refuses the variable name "+name,
 				"Rename the key to letters, digits and underscores, or move it out of what postBuild reads.", "spec", "postBuild"))
@@ -185,4 +188,9 @@ func substitutionFinding(o *Object, s build.Substitution, err error) finding.Fin
 		"Flux pastes values into YAML with the quotes removed. Put quotes inside the value, or use a block scalar (|).")
 	f.Line = o.LineWith("${")
 	return f
+}
+
+// LeavesVariablesToFleet is true of a component's Kustomization, if the settings do not say which variables its fleet gives.
+func (r *Repository) LeavesVariablesToFleet(u *Unit) bool {
+	return r.Wrapped && u.File == "" && len(r.settings.StandIns.Variables) == 0
 }

@@ -147,7 +147,7 @@ func (r *reader) waitForCharts() {
 	unknownKind := map[*Unit]string{}
 	for _, u := range r.Units {
 		top := u.top()
-		if u.ID.Is(object.HelmRelease) && top.Layer == entry.Layers[0] && !slices.Contains(withCharts, top) {
+		if u.ID.Is(object.HelmRelease) && u.mayBringKinds() && top.Layer == entry.Layers[0] && !slices.Contains(withCharts, top) {
 			withCharts = append(withCharts, top)
 		}
 		if o := first(u.Objects, r.isOfUnknownKind); o != nil && unknownKind[top] == "" {
@@ -164,7 +164,14 @@ func (r *reader) waitForCharts() {
 	}
 }
 
-func (r *reader) isOfUnknownKind(o *Object) bool {
+// mayBringKinds is true of a release that was not read, or whose controller may install CRDs itself.
+func (u *Unit) mayBringKinds() bool {
+	return !u.Known || slices.ContainsFunc(u.Objects, func(o *Object) bool {
+		return o.ID.Is(object.ClusterRole) && object.PathTo(o.Object["rules"], "customresourcedefinitions") != nil
+	})
+}
+
+func (r *Repository) isOfUnknownKind(o *Object) bool {
 	return !object.IsBuiltIn(o.ID.Group) && !object.IsFlux(o.ID.Group) && r.definitions[o.ID.GroupKind()] == nil
 }
 

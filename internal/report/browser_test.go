@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 )
 
 // seen is what testdata/inspect.html reads off a page.
@@ -91,10 +93,17 @@ func TestThePageInABrowser(t *testing.T) {
 	t.Run("it loads nothing and fits its window", func(t *testing.T) {
 		for name := range reports {
 			page := pages[name]
-			outside := slices.DeleteFunc(page.Links, func(link string) bool { return link == "data:," || strings.HasPrefix(link, "#") })
+			outside := slices.DeleteFunc(slices.Clone(page.Links), func(link string) bool {
+				return link == "data:," || strings.HasPrefix(link, "#") || strings.HasPrefix(link, rule.Page+"#")
+			})
 			if page.Loaded > 0 || len(outside) > 0 || page.Overflow > 0 || page.Text == "" {
 				t.Errorf("%s loaded %d resources, links to %v, and is %d pixels too wide", name, page.Loaded, outside, page.Overflow)
 			}
+		}
+	})
+	t.Run("a finding leads to its rule", func(t *testing.T) {
+		if links := pages["fail"].Links; !slices.Contains(links, rule.Page+"#release-failed") {
+			t.Errorf("the page links to %v", links)
 		}
 	})
 	t.Run("the verdict and the cause come first", func(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding/rule"
+
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report/redact"
 )
@@ -36,6 +38,7 @@ func WriteHTML(w io.Writer, r *Report) error {
 		"join":     strings.Join,
 		"seconds":  func(seconds float64) string { return Duration(duration(seconds)) },
 		"label":    label,
+		"ruleURL":  rule.URL,
 		"attempts": Unit.attempts,
 		"describe": Difference.Describe,
 		"changes":  (*Change).count,

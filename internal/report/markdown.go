@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/finding/rule"
+
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report/redact"
 )
@@ -26,16 +28,26 @@ var details = []detail{{100, 4000, 60}, {30, 2000, 40}, {10, 1000, 20}, {3, 500,
 // WriteMarkdown writes the report as a pull-request comment or job summary.
 func WriteMarkdown(w io.Writer, r *Report) error {
 	w, r = redact.Document(w, r)
-	var text string
+	_, err := io.WriteString(w, markdownWithin(r, MarkdownLimit))
+	return err
+}
+
+// markdownWithin gives the most detail that fits, or else the least.
+func markdownWithin(r *Report, limit int) (text string) {
 	for _, d := range details {
-		m := &markdown{report: r, detail: d}
-		text = m.render()
-		if len(text) < MarkdownLimit {
+		if text = (&markdown{report: r, detail: d}).render(); len(text) < limit {
 			break
 		}
 	}
-	_, err := io.WriteString(w, text)
-	return err
+	return text
+}
+
+// rule links the name of one to its page.
+func (m *markdown) rule(id string) string {
+	if address := rule.URL(id); address != "" {
+		return "[" + id + "](" + address + ")"
+	}
+	return m.prose(id)
 }
 
 type markdown struct {
@@ -65,13 +77,14 @@ func (m *markdown) render() string {
 	m.add("## " + verdictEmoji(r.Verdict) + " " + verdictWord(r.Verdict) + ": " + m.prose("bringup "+r.subject()))
 	if r.Change != nil {
 		m.add(m.code(r.Change.From) + " → " + m.code(r.Change.To) + ": " + r.Change.count())
-		m.table([]string{"Kind", "Name", "Change"}, rows(m, r.Change.Differences, func(d Difference) []string {
+		m.table([]string{"Kind", "Name", "Change"}, rows(m, r.Change.Versions(), func(d Difference) []string {
 			return []string{m.prose(d.Kind), m.code(d.Name), m.prose(d.Describe())}
 		}))
-		m.more(len(r.Change.Differences), m.items)
+		m.more(len(r.Change.Versions()), m.items)
 	}
 	m.add(r.counts()+".", labelled("**Limits:** ", m.prose(r.caveats())))
 	m.causes()
+	m.diff()
 	m.graph()
 	m.units()
 	m.scenarios()
@@ -107,7 +120,7 @@ func (m *markdown) causes() {
 
 func (m *markdown) findings(findings []finding.Finding) {
 	for _, f := range findings[:min(len(findings), m.items)] {
-		m.add(joinSet(" at ", "**"+label(f)+":** "+joinSet(" ", m.code(f.Object.String()), "("+m.prose(f.Rule)+")"), m.code(f.Place())))
+		m.add(joinSet(" at ", "**"+label(f)+":** "+joinSet(" ", m.code(f.Object.String()), "("+m.rule(f.Rule)+")"), m.code(f.Place())))
 		m.add(m.escape(f.Message, markdownBlock), labelled("**Via:** ", m.prose(strings.Join(f.Trail, " → "))))
 		if strings.Contains(strings.TrimSpace(f.Fix), "\n") {
 			m.add("**Fix:**", m.escape(f.Fix, markdownBlock))
@@ -119,7 +132,27 @@ func (m *markdown) findings(findings []finding.Finding) {
 	m.more(len(findings), m.items)
 }
 
+func (m *markdown) diff() {
+	if m.report.Change == nil {
+		return
+	}
+	units := m.report.Change.Units()
+	for _, unit := range units[:min(len(units), m.items)] {
+		var lines []string
+		for _, line := range unit.Lines {
+			lines = append(lines, line.String())
+		}
+		m.add("**"+m.code(unit.Unit)+"**", m.escape(strings.Join(lines, "\n"), func(text string) string {
+			return strings.Replace(markdownBlock(text), "`text\n", "`diff\n", 1)
+		}))
+	}
+	m.more(len(units), m.items)
+}
+
 func (m *markdown) graph() {
+	if m.report.Command == "diff" {
+		return
+	}
 	units := m.report.notable(m.detail.units)
 	if graph := Mermaid(units); len(units) > 0 && len(edges(units)) <= mermaidEdges && len(graph) <= mermaidLength {
 		m.add("```mermaid\n" + graph + "```")

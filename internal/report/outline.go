@@ -13,7 +13,7 @@ import (
 
 // ran is false for a command that only read files.
 func (r *Report) ran() bool {
-	return r.Command != "check" && r.Command != "graph"
+	return r.Command != "check" && r.Command != "graph" && r.Command != "diff"
 }
 
 func (r *Report) findings(severity finding.Severity) []finding.Finding {
@@ -110,6 +110,8 @@ func (r *Report) counts() string {
 	units := plural(len(r.Units), "unit")
 	if r.ran() {
 		units = fmt.Sprintf("%d of %s Ready", len(r.units(Ready)), units)
+	} else if unread := filter(r.Units, func(u Unit) bool { return u.Unread }); len(unread) > 0 {
+		units += fmt.Sprintf(", %d of them unread", len(unread))
 	}
 	passed := len(r.scenarios(Passed))
 	failed := len(r.scenarios(Failed))
@@ -120,6 +122,7 @@ func (r *Report) counts() string {
 		nouns(len(r.findings(finding.Warning)), "warning"),
 		count(len(r.Waived), fmt.Sprint(len(r.Waived), " waived")),
 		units,
+		count(len(r.Untouched), fmt.Sprint(len(r.Untouched), " untouched")),
 		count(suspended, fmt.Sprint(suspended, " suspended")),
 		count(len(r.Scenarios), plural(passed, "scenario")+" passed"),
 		count(failed, fmt.Sprint(failed, " failed")),
@@ -146,7 +149,11 @@ type limitList struct {
 	Items []StandIn
 }
 
-const tuningTitle = "Tuning"
+const (
+	standInsTitle = "Stand-ins"
+	inferredTitle = "Inferred order"
+	tuningTitle   = "Tuning"
+)
 
 func (r *Report) standIns(tuning bool) []StandIn {
 	return filter(r.StandIns, func(s StandIn) bool { return s.Tuning == tuning })
@@ -160,8 +167,28 @@ func (r *Report) limits() []limitList {
 	for _, d := range r.InferredOrder {
 		inferred = append(inferred, StandIn{What: d.Unit + " needs " + d.Needs, Why: d.Because})
 	}
-	lists := []limitList{{"Refused by the seal", r.refusals()}, {"Stand-ins", r.standIns(false)}, {"Not checked", unknown}, {"Inferred order", inferred}, {tuningTitle, r.standIns(true)}}
+	if len(r.Untouched) > 0 {
+		unknown = append(unknown, StandIn{What: Some(r.Untouched, blockedNames), Why: "the change does not touch them; --all keeps them"})
+	}
+	lists := []limitList{{"Refused by the seal", r.refusals()}, {standInsTitle, grouped(r.standIns(false))}, {"Not checked", grouped(unknown)}, {inferredTitle, inferred}, {tuningTitle, r.standIns(true)}}
 	return filter(lists, func(l limitList) bool { return len(l.Items) > 0 })
+}
+
+// grouped puts many items with one reason on one line. The JSON has each.
+func grouped(items []StandIn) (list []StandIn) {
+	const few = 3
+	byReason := map[string][]string{}
+	for _, item := range items {
+		byReason[item.Why] = append(byReason[item.Why], item.What)
+	}
+	for _, item := range items {
+		if all := byReason[item.Why]; len(all) <= few {
+			list = append(list, item)
+		} else if all[0] == item.What {
+			list = append(list, StandIn{What: strings.Join(all[:few], "; ") + fmt.Sprintf("; and %d more", len(all)-few), Why: item.Why})
+		}
+	}
+	return list
 }
 
 // findingText gives all that a finding says beyond its rule, object and place, as plain text.

@@ -39,8 +39,9 @@ type Report struct {
 	Evidence      []Evidence   `json:"evidence,omitempty"`
 	// Refused lists what pods tried to reach outside the cluster.
 	Refused []Refusal `json:"refused,omitempty"`
-	// Change is set by gate.
-	Change *Change `json:"change,omitempty"`
+	// Change is set by a command that compares two revisions. Untouched lists the units that a run left out because of that.
+	Change    *Change  `json:"change,omitempty"`
+	Untouched []string `json:"untouched,omitempty"`
 }
 
 // Unit is a Kustomization, HelmRelease, ResourceSet or FluxInstance.
@@ -54,6 +55,8 @@ type Unit struct {
 	File      string `json:"file,omitempty"`
 	Line      int    `json:"line,omitempty"`
 	Suspended bool   `json:"suspended,omitempty"`
+	// Unread is set when not all that it applies was known without a cluster.
+	Unread bool `json:"unread,omitempty"`
 
 	Ready bool `json:"ready"`
 	// CreatedAt is when the object appeared; until StartedAt it waited for its dependencies and source.

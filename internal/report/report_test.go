@@ -25,7 +25,7 @@ func inOrder(t *testing.T, text string, parts ...string) {
 	}
 }
 
-func plainSummary(w io.Writer, r *Report) error { return WriteSummary(w, r, false) }
+func plainSummary(w io.Writer, r *Report) error { return WriteSummary(w, r, false, Verbose) }
 
 func TestCriticalPath(t *testing.T) {
 	check := func(r *Report, want ...string) {

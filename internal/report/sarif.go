@@ -27,7 +27,7 @@ func WriteSARIF(w io.Writer, r *Report, version, prefix string) error {
 	for _, f := range slices.Concat(r.Findings, r.Waived) {
 		if !slices.Contains(ruleIDs, f.Rule) {
 			ruleIDs = append(ruleIDs, f.Rule)
-			rules = append(rules, sarifObject{"id": f.Rule, "shortDescription": sarifText(rule.Describe(f.Rule))})
+			rules = append(rules, sarifObject{"id": f.Rule, "shortDescription": sarifText(rule.Describe(f.Rule)), "helpUri": cmp.Or(rule.URL(f.Rule), rule.Page)})
 		}
 		result := sarifObject{
 			"ruleId": f.Rule, "ruleIndex": slices.Index(ruleIDs, f.Rule), "level": f.Severity,

@@ -1,9 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"math"
+	"slices"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/finding/rule"
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report/redact"
@@ -14,27 +20,55 @@ const (
 	blockedNames = 8
 )
 
+// Verbosity is how much a summary says.
+type Verbosity int
+
+// Normal leaves to the report files what explains no fault and limits no verdict. Quiet has only the faults and warnings.
+const (
+	Normal Verbosity = iota
+	Quiet
+	Verbose
+)
+
 // WriteSummary prints the result for a terminal or a log: the cause first and the verdict last.
-func WriteSummary(w io.Writer, r *Report, color bool) error {
+func WriteSummary(w io.Writer, r *Report, color bool, verbosity Verbosity) error {
 	w, r = redact.Document(w, r)
-	s := &summary{report: r, color: color}
-	s.causes()
-	s.change()
-	if r.ran() {
-		s.units()
+	s := &summary{report: r, color: color, verbose: verbosity == Verbose, linked: map[string]bool{}}
+	brief := verbosity == Normal && r.Verdict == finding.Pass
+	switch {
+	case verbosity == Quiet:
+		s.causes()
+	case r.ran():
+		s.causes()
+		if s.change(); !brief {
+			s.units()
+		}
+	default:
+		s.change()
+		s.causes()
 	}
-	s.scenarios()
+	if brief {
+		s.skipped()
+	} else if verbosity != Quiet {
+		s.scenarios()
+	}
 	s.findings(r.findings(finding.Warning), Yellow)
-	s.findings(r.Waived, Dim)
-	s.limits()
-	s.verdict()
+	if verbosity != Quiet && !brief {
+		s.findings(r.Waived, Dim)
+	}
+	if verbosity != Quiet {
+		s.limits()
+		s.verdict()
+	}
 	_, err := io.WriteString(w, s.out.String())
 	return err
 }
 
 type summary struct {
-	report *Report
-	color  bool
+	report         *Report
+	color, verbose bool
+	// linked holds the rules whose page has been named.
+	linked map[string]bool
 	out    strings.Builder
 }
 
@@ -88,14 +122,35 @@ func (s *summary) findings(findings []finding.Finding, c Color) {
 		s.text("  via:", strings.Join(f.Trail, " → "))
 		s.text("  fix:", f.Fix)
 		s.text("  waiver:", f.Waiver)
+		if !s.linked[f.Rule] {
+			s.text("  see:", rule.URL(f.Rule))
+		}
+		s.linked[f.Rule] = true
 	}
 }
 
 func (s *summary) change() {
-	if change := s.report.Change; change != nil {
-		s.block(s.paint(Bold, change.From+" → "+change.To+":"), change.count())
-		for _, d := range change.Differences[:min(len(change.Differences), summaryUnits)] {
-			s.line("  •", Line(d.Kind+" "+d.Name+": "+d.Describe()))
+	change := s.report.Change
+	if change == nil {
+		return
+	}
+	s.block(s.paint(Bold, change.From+" → "+change.To+":"), change.count())
+	for _, d := range change.Versions() {
+		s.line("  •", Line(d.Kind+" "+d.Name+": "+d.Describe()))
+	}
+	// The diff of a run would push its cause off the screen.
+	room := math.MaxInt
+	if s.report.ran() {
+		room = summaryUnits
+	}
+	for _, unit := range change.Units() {
+		if room -= len(unit.Lines); room < 0 {
+			s.block(s.paint(Dim, "The rest of the diff is in report.html."))
+			break
+		}
+		s.block(s.paint(Bold, unit.Unit))
+		for _, line := range unit.Lines {
+			s.line(" ", cmp.Or(map[string]Color{"+": Green, "-": Red, "!": Yellow}[line.Sign], Dim).Paint(s.color, line.String()))
 		}
 	}
 }
@@ -103,7 +158,7 @@ func (s *summary) change() {
 func (s *summary) units() {
 	r := s.report
 	units := filter(r.notable(summaryUnits), func(u Unit) bool { return u.State() != Blocked })
-	if len(units) == 0 {
+	if !slices.ContainsFunc(units, func(u Unit) bool { return u.Ready || u.CreatedAt != nil || u.StartedAt != nil }) {
 		return
 	}
 	width := len("Units")
@@ -149,8 +204,25 @@ func (s *summary) scenarios() {
 	}
 }
 
+// skipped counts the scenarios that were skipped for each reason.
+func (s *summary) skipped() {
+	counts := map[string]int{}
+	for _, scenario := range s.report.scenarios(Skipped) {
+		counts[scenario.Reason]++
+	}
+	for i, reason := range slices.Sorted(maps.Keys(counts)) {
+		if i == 0 {
+			s.block(s.paint(Bold, "Skipped"))
+		}
+		s.line("  •", plural(counts[reason], "scenario")+":", s.paint(Dim, reason))
+	}
+}
+
 func (s *summary) limits() {
 	for _, list := range s.report.limits() {
+		if !s.verbose && slices.Contains([]string{standInsTitle, inferredTitle, tuningTitle}, list.Title) {
+			continue
+		}
 		s.block(s.paint(Bold, list.Title))
 		if list.Title == tuningTitle {
 			list.Items = []StandIn{{What: plural(len(list.Items), "difference") + " that only save time", Why: "the reports list them, and --untuned switches them off"}}

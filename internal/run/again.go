@@ -40,7 +40,7 @@ func (r *Rollout) reconcileAgain(ctx context.Context, record *Record) (Outcome, 
 		again = append(again, unit.ID)
 	}
 	r.extend()
-	outcome, err := r.settle(ctx, record, again)
+	outcome, err := r.settle(ctx, record, resting{again: again})
 	after := &diagnose.View{State: r.timeline.State(), Repository: r.Input.Repository}
 	for i, f := range outcome.Findings {
 		if unit := after.Units[f.Object]; unit != nil && unit.Failure != nil {

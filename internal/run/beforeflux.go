@@ -6,18 +6,16 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/source/chart"
 	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 )
 
 // fetchCharts gets those of the beforeFlux setting. One that a HelmRelease names and that does not exist is the repository's fault.
 func (r *Rollout) fetchCharts(ctx context.Context, record *Record) (err error) {
 	repository := r.Input.Repository
-	r.charts, err = bootstrap.FetchCharts(ctx, r.proxy.Fetcher, repository, repository.Bootstrap.Charts)
-	if failed, ok := errors.AsType[bootstrap.ChartError](err); ok && failed.Chart.HelmRelease != nil && errors.Is(err, chart.ErrNotFound) {
-		record.Findings = append(record.Findings, failed.Chart.HelmRelease.Finding(diagnose.ChartNotFound,
+	r.charts, err = bootstrap.FetchCharts(ctx, r.Input.store, repository, repository.Bootstrap.Charts)
+	if failed, ok := errors.AsType[bootstrap.ChartError](err); ok && failed.Chart.HelmRelease != nil && errors.Is(err, repo.ErrNotFound) {
+		record.Findings = append(record.Findings, failed.Chart.HelmRelease.Finding(repo.ChartNotFound,
 			failed.Err.Error(), "Correct the chart's name or version, or the URL of its source.", "spec"))
 	}
 	return err
@@ -44,7 +42,7 @@ func (r *Rollout) updateEarly(ctx context.Context, old *repo.Repository, objects
 	changed := slices.DeleteFunc(slices.Clone(repository.Bootstrap.Charts), func(c *repo.Chart) bool {
 		return slices.ContainsFunc(old.Bootstrap.Charts, func(was *repo.Chart) bool { return sameEntry(was, c) })
 	})
-	charts, err := bootstrap.FetchCharts(ctx, r.proxy.Fetcher, repository, changed)
+	charts, err := bootstrap.FetchCharts(ctx, r.Input.store, repository, changed)
 	if err != nil {
 		return err
 	}

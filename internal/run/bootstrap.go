@@ -8,14 +8,12 @@ import (
 	corev1 "k8s.io/client-go/applyconfigurations/core/v1"
 
 	"github.com/bringup-dev/bringup/internal/cluster/kube"
-	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/observe"
 	"github.com/bringup-dev/bringup/internal/observe/timeline"
 	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/testenv/admission"
 	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
-	"github.com/bringup-dev/bringup/internal/testenv/standin"
 )
 
 // bootstrap gives a new cluster what a real one gets, and starts the reconciliation.
@@ -48,6 +46,12 @@ func (r *Rollout) bootstrap(ctx context.Context, record *Record) (err error) {
 }
 
 func (r *Rollout) install(ctx context.Context, record *Record) (err error) {
+	if err := r.planStandIns(ctx); err != nil {
+		return err
+	}
+	if err := r.lacks.Prepare(ctx, r.Client); err != nil {
+		return err
+	}
 	before := func(ctx context.Context) error { return r.installEarly(ctx, record) }
 	policies := r.policies()
 	r.policyDigest = admission.Digest(policies)
@@ -67,6 +71,7 @@ func (r *Rollout) policies() []admission.Policy {
 	inCloud, _ := r.cloudPolicies()
 	policies := slices.Concat(
 		inCloud,
+		r.lacks.Policies,
 		r.sealPolicies(),
 		admission.Kustomizations(repository, settings.StandIns.Variables),
 		admission.Excluded(repository.Excluded),
@@ -96,7 +101,6 @@ func roots(r *repo.Repository) []*repo.Object {
 // noteWhatCameFirst records what no unit has to wait for.
 func (r *Rollout) noteWhatCameFirst(ctx context.Context) error {
 	present, err := observe.Present(ctx, r.Client)
-	r.before = map[object.ID]bool{}
 	for id := range present {
 		r.before[id] = true
 	}
@@ -106,24 +110,9 @@ func (r *Rollout) noteWhatCameFirst(ctx context.Context) error {
 	return err
 }
 
-// startStandIns starts the stand-ins of the current revision, in place of any earlier ones.
-func (r *Rollout) startStandIns() {
-	var earlier []report.StandIn
-	if r.stopStandIns != nil {
-		r.stopStandIns()
-		earlier = r.standIns.Used()
-	}
-	var ctx context.Context
-	ctx, r.stopStandIns = context.WithCancel(r.lifetime)
-	r.standIns = standin.Start(ctx, r.Client, standin.Options{
-		Repository: r.Input.Repository, Settings: r.Input.Settings.StandIns, Trees: r.packed.Trees, Capabilities: r.capabilities,
-		Timeline: r.timeline, Earlier: earlier,
-	})
-}
-
 // differences lists how the cluster differs from what the repository declares.
 func (r *Rollout) differences() []report.StandIn {
-	list := slices.Concat(r.fixed, r.plan.StandIns, r.standIns.Used(), r.redirector.StandIns(), r.tuning().StandIns())
+	list := slices.Concat(r.fixed, r.plan.StandIns, r.lacks.StandIns, r.standIns.Used(), r.redirector.StandIns(), r.tuning().StandIns())
 	if mirrors := r.Input.Settings.Mirrors; len(mirrors.Registries)+len(mirrors.Charts) > 0 {
 		list = append(list, report.StandIn{
 			What: "images and charts came from a mirror",

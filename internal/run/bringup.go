@@ -23,7 +23,7 @@ func (r *Rollout) BringUp(ctx context.Context, record *Record) (Outcome, error) 
 		return outcome, err
 	}
 	err = r.Prove(ctx, record, &outcome)
-	if err == nil && outcome.Up && len(r.Input.Only) == 0 && !r.Input.borrowedSettings {
+	if err == nil && outcome.Up && len(r.Input.Repository.Excluded) == 0 && r.Input.old == nil {
 		err = r.standIns.Unmatched(ctx)
 	}
 	return outcome, err
@@ -44,6 +44,7 @@ func (r *Rollout) Prove(ctx context.Context, record *Record, outcome *Outcome) e
 	record.InferredOrder = appendNew(record.InferredOrder, proof.Inferred...)
 	causes := withoutLostRaces(outcome.Findings, proof.Findings, record.Policy, r.arrived(ctx))
 	outcome.Findings = append(causes, proof.Findings...)
+	r.inspect(ctx, facts, *outcome)
 	// A later revision's pods may have crashed for an earlier one.
 	if !outcome.Up || !r.first() {
 		return nil

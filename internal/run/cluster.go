@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"time"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
@@ -36,6 +37,7 @@ type Cluster struct {
 	capabilities cluster.Capabilities
 	provided     *cluster.Cluster
 	version      string
+	services     netip.Prefix
 	// lifetime ends with the cluster's deletion, or with the error that broke it.
 	lifetime context.Context
 	end      context.CancelCauseFunc
@@ -86,7 +88,7 @@ type Lease struct {
 // Open makes a cluster and starts Flux on a revision. If it fails, it leaves nothing behind.
 func Open(ctx context.Context, record *Record, in *Input, lease Lease) (*Cluster, error) {
 	lease.Drills = lease.Drills || in.Suite.Commits()
-	c := &Cluster{lease: lease}
+	c := &Cluster{lease: lease, observations: observations{before: map[object.ID]bool{}}}
 	first := &Rollout{Cluster: c, Input: in, state: rolling}
 	c.Current = first
 	spec, err := c.preflight(ctx, record, in)
@@ -123,15 +125,13 @@ func (c *Cluster) preflight(ctx context.Context, record *Record, in *Input) (spe
 	if err != nil {
 		return spec, err
 	}
-	spec = cluster.Spec{Dir: in.Dir, Settings: in.Settings, Installs: in.Repository.Installs, Progress: record}
-	if !c.lease.Stays {
+	spec = cluster.Spec{Dir: in.Dir, Settings: in.Settings, Flux: fluxOf(in, record), Installs: in.Repository.Installs, Progress: record}
+	c.services = standin.ServiceRange(in.Repository, in.Settings)
+	if spec.ServiceRange = c.services; !c.lease.Stays {
 		spec.BuildRoom = in.Repository.BuildRoom()
 	}
 	spec.AllowEgress, err = seal.Parse(in.Overrides.AllowEgress...)
 	if err != nil {
-		return spec, err
-	}
-	if err := c.checkFlux(in, record.Note); err != nil {
 		return spec, err
 	}
 	c.capabilities, err = c.provider.Preflight(ctx, spec)

@@ -1,20 +1,20 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
-	"path/filepath"
+	"os"
 	"sync"
 	"time"
+
+	"github.com/bringup-dev/bringup/internal/testenv/standin"
 
 	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/source/fetch"
 	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 	"github.com/bringup-dev/bringup/internal/testenv/proxy"
-	"github.com/bringup-dev/bringup/internal/testenv/pulled"
 )
 
 // create makes the cluster of a first rollout. It prepares Flux's manifests meanwhile, unless a cluster made in vain would cost money.
@@ -22,11 +22,11 @@ func (r *Rollout) create(ctx context.Context, record *Record, spec cluster.Spec)
 	record.Stage("creating the cluster")
 	record.Note("%s, on %s", r.Entry.Name, r.Entry.Provider)
 	r.extend()
-	r.proxy, err = proxy.New(r.lifetime, fetch.New(cmp.Or(r.Input.Origin, r.Input.Dir), r.Input.Settings.Mirrors))
+	r.proxy, err = proxy.New(r.lifetime, fetch.New(r.Input.Dir, r.Input.Settings.Mirrors))
 	if err != nil {
 		return err
 	}
-	spec.Proxy = r.proxy
+	spec.Proxy, r.proxy.Layers = r.proxy, r.Input.store.Cache
 	r.webhook.Expose = func(handler http.Handler) (string, []byte) { return r.proxy.Address(), r.proxy.HandleDirect(handler) }
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
@@ -49,7 +49,11 @@ func (r *Rollout) create(ctx context.Context, record *Record, spec cluster.Spec)
 		if planned() != nil {
 			return nil, nil
 		}
-		return r.plan.Images, pulled.Recall(r.Input.Repository)
+		lacks := standin.NewPlan(r.Input.Repository, r.Input.Settings, r.capabilities, standin.Facts{Services: r.services})
+		return r.plan.Images, r.Input.Repository.Images(lacks.Assumed)
+	}
+	if !r.capabilities.Workloads {
+		spec.ImageMissing = r.imageQuestions()
 	}
 	spec.HeadStart = func(ctx context.Context, client *kube.Client) {
 		if planned() == nil {
@@ -76,10 +80,11 @@ func (r *Rollout) prepare(ctx context.Context, record *Record) (err error) {
 	r.manifests = bootstrap.Options{Manifests: r.capabilities.Manifests, Pinned: r.capabilities.Manifests != nil, Dir: r.Entry.Dir}
 	r.manifests.Overlays = bootstrap.Overlays(r.Input.Settings)
 	if !r.manifests.Pinned {
-		r.manifests.Manifests, err = bootstrap.FetchManifests(ctx, r.proxy.Fetcher, filepath.Join(r.Entry.Dir, "manifests"))
+		dir, err := bootstrap.FetchManifests(ctx, r.proxy.Fetcher, r.Input.store.Cache)
 		if err != nil {
 			return err
 		}
+		r.manifests.Manifests = os.DirFS(dir)
 	}
 	r.plan, err = bootstrap.NewPlan(r.Input.Repository, r.manifests)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
+	"github.com/bringup-dev/bringup/internal/repo"
 )
 
 func kustomization(name string) object.ID {
@@ -24,7 +25,7 @@ func errorOf(unit, rule, message string) finding.Finding {
 func TestBesideOutsideTroubleOnlyWhatNothingCouldCureFails(t *testing.T) {
 	curable := diagnose.Cause{Finding: errorOf("app", diagnose.MissingKind, "")}
 	final := diagnose.Cause{Finding: errorOf("job", diagnose.JobFailed, ""), Final: true}
-	outside := diagnose.Cause{Finding: errorOf("charts", diagnose.ChartNotFound, "the registry is down"), Outside: true, Final: true}
+	outside := diagnose.Cause{Finding: errorOf("charts", repo.ChartNotFound, "the registry is down"), Outside: true, Final: true}
 	for name, c := range map[string]struct {
 		causes []diagnose.Cause
 		want   finding.Verdict

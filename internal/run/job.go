@@ -3,6 +3,8 @@ package run
 import (
 	"context"
 	"errors"
+
+	"github.com/bringup-dev/bringup/internal/change"
 )
 
 // Step is one stage of a command.
@@ -31,27 +33,38 @@ type Job struct {
 	Options Options
 	// Input is the revision under test.
 	Input *Input
+	// Old is the one that a change starts from, if it has the environment. Delta lies between the two.
+	Old   *Input
+	Delta *change.Change
 	// Cluster is nil while there is none.
 	Cluster *Cluster
 	// Outcome is where the revision came to rest.
 	Outcome Outcome
+
+	// cleanUp removes the files of the old revision.
+	cleanUp func()
 }
 
 // NewJob starts the clock.
 func NewJob(command string, options Options, progress Progress) *Job {
-	return &Job{Record: NewRecord(command, options.Env, progress), Options: options}
+	return &Job{Record: NewRecord(command, options.Env, progress), Options: options, cleanUp: func() {}}
 }
 
 // Run runs steps, and deletes the cluster that they leave, however they end.
 func (j *Job) Run(ctx context.Context, steps ...Step) (err error) {
-	defer func() { err = errors.Join(err, j.Close(ctx)) }()
+	defer func() {
+		err = errors.Join(err, j.Close(ctx))
+		j.cleanUp()
+	}()
 	return Steps(ctx, steps...)
 }
 
 // Read reads and checks the revision.
 func (j *Job) Read(ctx context.Context) (err error) {
 	j.Stage("reading the repository")
-	j.Input, err = Read(ctx, j.Options)
+	options := j.Options
+	options.downloading = j.Meter
+	j.Input, err = Read(ctx, options)
 	if err == nil {
 		j.Describe(j.Input)
 	}

@@ -4,7 +4,14 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
+
+// isGone tells an API server that has stopped from one that is only busy.
+func isGone(err error) bool {
+	return utilnet.IsConnectionRefused(err) || utilnet.IsConnectionReset(err) || utilnet.IsProbableEOF(err)
+}
 
 // probeAPIServer asks the API server every second whether it is well, until the context ends. The result says for
 // how long it has not been: watches stay silent when their server is gone.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/testenv/standin"
+
 	"github.com/bringup-dev/bringup/internal/testenv/admission"
 	"github.com/bringup-dev/bringup/internal/testenv/bootstrap"
 	"github.com/bringup-dev/bringup/internal/testenv/serve"
@@ -19,10 +21,13 @@ type Rollout struct {
 	plan   *bootstrap.Plan
 	charts []bootstrap.EarlyChart
 	packed *serve.Packed
+	lacks  *standin.Plan
 	// deadline is when its time is up.
 	deadline time.Time
 	// from is where the cluster had come to rest when it began, and state where it has come to since.
 	from, state state
+	// interrupted is set once the API server has been gone under it.
+	interrupted bool
 }
 
 // state is where a rollout has come to.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"strings"
 
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -15,7 +16,7 @@ func (c *Cluster) Scenarios(ctx context.Context, record *Record, in *Input, unit
 	record.Stage("running the scenarios")
 	world := scenario.World{
 		Client: c.Client, Env: in.Repository.Env, Units: units, Skip: maps.Clone(in.Settings.SkipTags), Upgrade: upgrade,
-		Excluded: in.excludedComponents(), Variables: config.Overlaid(c.provided.Variables, in.Settings.StandIns.Variables),
+		LeftOut: in.leftOut, Variables: config.Overlaid(c.provided.Variables, in.Settings.StandIns.Variables),
 		Drill: &drill{Cluster: c, record: record},
 		Done: func(outcome report.Scenario) {
 			if outcome.Status == report.Failed && c.learnSecrets(ctx) != nil {
@@ -36,4 +37,9 @@ func (c *Cluster) Scenarios(ctx context.Context, record *Record, in *Input, unit
 		return context.Cause(ctx)
 	})
 	return errors.Join(err, c.excuseScenarios(ctx, record), c.learnSecrets(ctx))
+}
+
+// skipsDataplane reports whether the settings say that no Gateway's proxy can run.
+func (in *Input) skipsDataplane() bool {
+	return in.Settings.SkipTags[scenario.Dataplane]+in.Settings.SkipTags[strings.TrimPrefix(scenario.Dataplane, "@")] != ""
 }

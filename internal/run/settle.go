@@ -8,12 +8,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/reference"
+	"github.com/bringup-dev/bringup/internal/scenario"
+
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/report/redact"
-	"github.com/bringup-dev/bringup/internal/testenv/pulled"
 )
 
 const (
@@ -35,12 +37,15 @@ type Outcome struct {
 // Settle waits until everything is up or nothing can make progress. Its error means that there is no
 // verdict; the outcome then holds what was certain all the same.
 func (r *Rollout) Settle(ctx context.Context, record *Record) (Outcome, error) {
-	return r.settle(ctx, record, nil)
+	return r.settle(ctx, record, resting{})
 }
 
-// settle is Settle, which also has some units reconcile again.
-func (r *Rollout) settle(ctx context.Context, record *Record, again []object.ID) (Outcome, error) {
-	rest := resting{images: pulled.Images{}, again: again}
+// SettleUnless is Settle, which stops waiting once the run is lost. It then names only the causes that nothing could have cured.
+func (r *Rollout) SettleUnless(ctx context.Context, record *Record, lost func() bool) (Outcome, error) {
+	return r.settle(ctx, record, resting{lost: lost})
+}
+
+func (r *Rollout) settle(ctx context.Context, record *Record, rest resting) (Outcome, error) {
 	err := r.within(ctx, func(ctx context.Context) error { return r.watch(ctx, record, &rest) })
 	record.KubernetesVersion = r.version
 	record.AddStandIns(r.differences()...)
@@ -53,7 +58,7 @@ func (r *Rollout) settle(ctx context.Context, record *Record, again []object.ID)
 		err = nil
 		rest.overdue()
 	}
-	outcome := Outcome{Up: err == nil && rest.Up()}
+	outcome := Outcome{Up: err == nil && rest.Up() && !rest.cutShort}
 	r.state = down
 	if outcome.Up {
 		r.state = up
@@ -72,7 +77,9 @@ func (r *Rollout) settle(ctx context.Context, record *Record, again []object.ID)
 		outcome.Findings, outcome.Evidence, err = r.explain(ctx, &rest)
 	} else {
 		record.addNotChecked(rest.crowd...)
-		rest.images.Remember(r.Input.Repository, redact.Text)
+		if rest.view.NoDataplane && r.capabilities.Workloads && r.Input.Repository.Definition(reference.Gateway) != nil {
+			record.addNotChecked(report.NotChecked{What: "that Gateways are Programmed", Why: scenario.Dataplane + " is skipped"})
+		}
 	}
 	return outcome, err
 }
@@ -82,12 +89,13 @@ type resting struct {
 	diagnose.Assessment
 	view      *diagnose.View
 	reachable bool
-	// images are gathered from every look, since a hook's pod does not stay.
-	images pulled.Images
 	// crowd is set once a look has found that further workers may have hidden a wait.
 	crowd []report.NotChecked
 	// again lists the units that have yet to be asked to reconcile again.
 	again []object.ID
+	// lost, if set, tells when further waiting is of no use. cutShort is set if that ended it.
+	lost     func() bool
+	cutShort bool
 }
 
 func (r *resting) noteCrowd() {
@@ -112,7 +120,7 @@ func (r *Rollout) look(ctx context.Context) (*diagnose.View, diagnose.Assessment
 		State: r.timeline.State(), Repository: r.Input.Repository, Containers: r.capabilities.Workloads, OwnCNI: r.Input.Settings.OwnCNI(),
 		NoAddresses:  !r.capabilities.LoadBalancers && r.Input.Settings.StandIns.LoadBalancer.Address == "none",
 		Refused:      r.seal.ByPod(),
-		ExplainFetch: r.proxy.Explain,
+		ExplainFetch: r.proxy.Explain, Idle: r.lacks.Idle, Assumed: r.lacks.Assumed, NoDataplane: r.Input.skipsDataplane(),
 	}
 	r.observer.Fill(ctx, view)
 	return view, diagnose.Assess(view)
@@ -138,11 +146,6 @@ func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) erro
 		rest.Assessment = assessment
 		rest.view = view
 		rest.reachable = outage == 0
-		if r.capabilities.Workloads && r.first() && r.state == rolling {
-			for release, pod := range view.ReleasePods {
-				rest.images.Add(release, pod)
-			}
-		}
 		switch {
 		case view.Err != nil:
 			return view.Err
@@ -150,11 +153,15 @@ func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) erro
 			return fmt.Errorf("the API server has not answered for %s: %w", outageLimit, err)
 		case outage > 0:
 			watchdog = waker.newWatchdog()
+			r.interrupted = r.interrupted || isGone(err)
 		}
 		if !quiet || len(assessment.Causes) > 0 {
 			live.show(ctx, view, assessment)
 		}
 		rest.noteCrowd()
+		if rest.cutShort = rest.lost != nil && rest.lost(); rest.cutShort {
+			return nil
+		}
 		done := assessment.Up() && len(rest.again) == 0 || watchdog.Stuck(assessment, view.Now)
 		if done && refresh {
 			refresh = false
@@ -186,11 +193,17 @@ func (r *Rollout) watch(ctx context.Context, record *Record, rest *resting) erro
 
 // explain turns the causes into findings, and gathers the evidence.
 func (r *Rollout) explain(ctx context.Context, rest *resting) ([]finding.Finding, []report.Evidence, error) {
-	if len(rest.Causes) == 0 {
+	if rest.cutShort {
+		rest.Causes = slices.DeleteFunc(rest.Causes, func(c diagnose.Cause) bool { return !c.Final })
+	} else if len(rest.Causes) == 0 {
 		return nil, nil, errors.New("some units are not Ready, and bringup found no cause")
 	}
 	evidence := r.observer.Explain(ctx, rest.view, &rest.Assessment, redact.Text)
 	r.excuseOtherFlux(rest.Causes)
+	if r.interrupted {
+		diagnose.ExcuseInterrupted(rest.Causes)
+	}
+	rest.view.ExcuseUnproved(rest.Causes)
 	findings, err := blame(rest.Causes)
 	return findings, evidence, err
 }

@@ -40,15 +40,17 @@ func (r *Rollout) pack(ctx context.Context) (err error) {
 	if err := r.adapt(ctx, r.Input); err != nil {
 		return err
 	}
-	if err := r.checkFlux(r.Input, func(string, ...any) {}); err != nil {
+	if _, err := bootstrap.OnlyNewest(r.Input.Repository, r.Input.Settings.Provider); err != nil && r.manifests.Pinned {
 		return err
 	}
 	r.plan, err = bootstrap.NewPlan(r.Input.Repository, r.manifests)
 	if err != nil {
 		return err
 	}
-	r.packed, err = serve.Pack(r.Input.Repository.Trees)
-	return err
+	if r.packed, err = serve.Pack(r.Input.Repository.Trees); err != nil {
+		return err
+	}
+	return r.planStandIns(ctx)
 }
 
 // updateBootstrap brings what Flux does not apply up to date. It never reinstalls Flux: a real cluster's

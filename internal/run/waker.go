@@ -17,11 +17,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
 
-const (
-	resetAnnotation = "reconcile.fluxcd.io/resetAt"
-	// fluxPolls is longer than each of Flux's own polls. What has not moved by then waits for an interval, which may be an hour.
-	fluxPolls = 40 * time.Second
-)
+const resetAnnotation = "reconcile.fluxcd.io/resetAt"
 
 // waker asks Flux to reconcile when there is reason to, as `flux reconcile` would. Flux still checks every
 // dependency and health condition itself, so a request can only save time.
@@ -66,7 +62,7 @@ func (r *Rollout) newWaker() *waker {
 // newWatchdog returns a watchdog that waits for this waker's requests.
 func (w *waker) newWatchdog() diagnose.Watchdog {
 	if w.patient {
-		return diagnose.Watchdog{Slack: fluxPolls + 5*time.Second}
+		return diagnose.Watchdog{Slack: diagnose.FluxPolls + 5*time.Second}
 	}
 	return diagnose.Watchdog{}
 }
@@ -77,7 +73,7 @@ func (w *waker) standIns() []report.StandIn {
 		return nil
 	}
 	return []report.StandIn{{
-		What: "bringup asked Flux to reconcile what had not moved for " + fluxPolls.String(),
+		What: "bringup asked Flux to reconcile what had not moved for " + diagnose.FluxPolls.String(),
 		Why:  "Flux would have come back to it at its interval, which a run cannot wait for",
 	}}
 }
@@ -109,14 +105,14 @@ func (w *waker) slowed(nudges []diagnose.Nudge, now time.Time) []diagnose.Nudge 
 	nudges = slices.Clone(nudges)
 	for i, nudge := range nudges {
 		holding[reason{nudge.Object, nudge.Why}] = true
-		// A delay that bringup has caused is its own to undo.
-		if nudge.Why != diagnose.WakeAdmitted {
+		// A delay that bringup has caused is its own to undo. A unit that is applying has waited already.
+		if nudge.Why != diagnose.WakeAdmitted && nudge.Why != diagnose.WakeApplying {
 			nudges[i].Since = now
-			nudges[i].Delay = fluxPolls
-			nudges[i].Limit = fluxPolls
+			nudges[i].Delay = diagnose.FluxPolls
+			nudges[i].Limit = diagnose.FluxPolls
 		}
 	}
-	maps.DeleteFunc(w.reasons, func(key reason, _ *backoff) bool { return !holding[key] })
+	maps.DeleteFunc(w.reasons, func(key reason, _ *backoff) bool { return !holding[key] && key.why != diagnose.WakeApplying })
 	return nudges
 }
 

@@ -110,10 +110,26 @@ func (a *api) made() (keys [][2]string) {
 
 var objectPath = regexp.MustCompile(`/v1/(?:namespaces/([^/]+)/)?(\w+)s/([^/]+)$`)
 
+var listPath = regexp.MustCompile(`/v1/(\w+)s$`)
+
+func (a *api) list(kind string) (items []fields) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for key, content := range a.objects {
+		if key[0] == kind {
+			items = append(items, content)
+		}
+	}
+	return items
+}
+
 func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body := discovery(r.URL.Path)
 	if parts := objectPath.FindStringSubmatch(r.URL.Path); parts != nil {
 		body = a.serveObject(r, parts[2], path.Join(parts[1], parts[3]))
+	}
+	if parts := listPath.FindStringSubmatch(r.URL.Path); parts != nil {
+		body = fields{"apiVersion": "v1", "kind": "List", "items": a.list(parts[1])}
 	}
 	w.Header().Set("Content-Type", "application/json")
 	if status, ok := body.(metav1.Status); ok {

@@ -42,7 +42,7 @@ type topic struct {
 
 // topics lists every step. To add steps, write a file like steps_units.go and name its topic here.
 var topics = sync.OnceValue(func() []topic {
-	all := []topic{unitSteps(), objectSteps(), certificateSteps(), secretSteps(), gatewaySteps(), upgradeSteps(), commitSteps(), nodeSteps()}
+	all := []topic{unitSteps(), objectSteps(), applicationSteps(), certificateSteps(), secretSteps(), gatewaySteps(), upgradeSteps(), commitSteps(), nodeSteps()}
 	for _, t := range all {
 		for _, d := range t.steps {
 			d.pattern = d.compile()

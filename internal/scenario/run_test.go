@@ -47,12 +47,12 @@ func TestASkipSaysWhy(t *testing.T) {
 		feature string
 		change  func(*World)
 	}{
-		"it is only for production":           {"@env:production\n" + oneScenario(certsReady), func(*World) {}},
-		"only 'bringup gate' makes":           {oneScenario("the cluster is upgraded"), func(*World) {}},
-		"--only left out the component certs": {oneScenario(certsReady), func(w *World) { w.Excluded = []string{"certs"} }},
-		"--only left out the component shop":  {"@component:shop\n" + oneScenario(certsReady), func(w *World) { w.Excluded = []string{"shop"} }},
-		"@slow: in a hurry":                   {"@slow\n" + oneScenario(certsReady), func(w *World) { w.Skip = map[string]string{"slow": "in a hurry"} }},
-		"not Ready: " + release:               {oneScenario(request), func(w *World) { w.Units[1].Ready = false }},
+		"it is only for production": {"@env:production\n" + oneScenario(certsReady), func(*World) {}},
+		"only 'bringup gate' makes": {oneScenario("the cluster is upgraded"), func(*World) {}},
+		"it names certs":            {oneScenario(certsReady), without("certs")},
+		"it names shop":             {"@component:shop\n" + oneScenario(certsReady), without("shop")},
+		"@slow: in a hurry":         {"@slow\n" + oneScenario(certsReady), func(w *World) { w.Skip = map[string]string{"slow": "in a hurry"} }},
+		"not Ready: " + release:     {oneScenario(request), func(w *World) { w.Units[1].Ready = false }},
 		"@workloads: no containers": {
 			oneScenario(request), func(w *World) { w.Skip = map[string]string{Dataplane: "no proxy", Workloads: "no containers"} },
 		},
@@ -124,6 +124,18 @@ func TestScenariosSpanOneUpgrade(t *testing.T) {
 	for _, got := range run(nil, errors.New("the registry is down")) {
 		if got.Name != "too early" && !got.NoVerdict {
 			t.Errorf("after an upgrade with no verdict, the outcome is %+v", got)
+		}
+	}
+}
+
+// without leaves a component out of a world.
+func without(component string) func(*World) {
+	return func(w *World) {
+		w.LeftOut = func(words []string) string {
+			if slices.Contains(words, component) {
+				return "it names " + component
+			}
+			return ""
 		}
 	}
 }

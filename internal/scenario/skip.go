@@ -23,9 +23,9 @@ func (t *trial) obstacle(ctx context.Context) error {
 	if envs := p.tagged(envTag); len(envs) > 0 && !slices.Contains(envs, t.Env) {
 		return skipped("it is only for " + strings.Join(envs, " and "))
 	}
-	for _, component := range t.Excluded {
-		if p.names(component) {
-			return skipped("--only left out the component " + component)
+	if t.LeftOut != nil {
+		if why := t.LeftOut(p.words()); why != "" {
+			return skipped(why)
 		}
 	}
 	// What the cluster lacks as a whole is the better reason, so that tag comes first.
@@ -68,17 +68,4 @@ func (r *run) unsettled() error {
 		return skipped("it needs a cluster that came up; not Ready: " + report.Some(names, 2))
 	}
 	return nil
-}
-
-// names reports whether the scenario is tagged with a component, or has it as a name or namespace in a step.
-func (p *plan) names(component string) bool {
-	for _, s := range p.steps {
-		for _, argument := range []string{"UNITS", "OTHERS", "OBJECT"} {
-			parts := strings.FieldsFunc(s.args[argument], func(r rune) bool { return r == '/' || r == '"' })
-			if slices.Contains(parts, component) {
-				return true
-			}
-		}
-	}
-	return slices.Contains(p.tagged(componentTag), component)
 }

@@ -54,6 +54,11 @@ func objectSteps() topic {
 			doc:     "A CEL expression over metadata, spec, status and data, as in Flux's health checks; self is the whole object.",
 			example: `Then the Deployment "cert-manager/cert-manager" satisfies "status.readyReplicas >= 2"`,
 			check:   checkExpression, run: (*trial).objectSatisfies,
+		}, {
+			syntax:  `every KIND satisfies "EXPRESSION"`,
+			doc:     "The same for each object of a kind, in all namespaces. There has to be at least one.",
+			example: `Then every HelmRelease satisfies "has(spec.driftDetection)"`,
+			check:   checkExpression, run: (*trial).allSatisfy,
 		}},
 	}
 }
@@ -188,6 +193,32 @@ func (t *trial) objectSatisfies(ctx context.Context, args arguments) error {
 		return err
 	}
 	return t.await(ctx, id, e.holds)
+}
+
+func (t *trial) allSatisfy(ctx context.Context, args arguments) error {
+	e, err := compileExpression(args["EXPRESSION"])
+	if err != nil {
+		return err
+	}
+	return t.eventually(ctx, func(ctx context.Context) error {
+		kind, err := t.kind(args["KIND"])
+		if err == nil && e.readsStatus() {
+			err = t.requireRealStatus(object.New(kind, "", ""))
+		}
+		if err != nil {
+			return err
+		}
+		all, err := t.Client.List(ctx, kind, "")
+		if err == nil && len(all) == 0 {
+			return fmt.Errorf("there is no %s", kind.Kind)
+		}
+		for _, u := range all {
+			if err := e.holds(ctx, &u); err != nil {
+				return fmt.Errorf("%s %w", object.Of(&u), err)
+			}
+		}
+		return err
+	})
 }
 
 // requireRealStatus skips where a status would be simulated, as a Deployment's, or never written, as a Certificate's.

@@ -49,6 +49,9 @@ func TestObjectSteps(t *testing.T) {
 		`the Deployment "shop/web" satisfies "spec.paused"`:           "no such key: paused",
 		`the Deployment "shop/web" satisfies "spec.replicas"`:         "not true or false",
 
+		`every Deployment satisfies "metadata.namespace == 'shop'"`:          "",
+		`every Deployment satisfies "metadata.name != 'down'"`:               "Deployment/shop/down does not satisfy",
+		`every ConfigMap satisfies "true"`:                                   "there is no ConfigMap",
 		`the Deployment "shop/down" has the condition "Available=False"`:     "",
 		`the Deployment "shop/web" satisfies "spec.replicas == ${REPLICAS}"`: "",
 	} {

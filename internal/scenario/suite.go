@@ -52,8 +52,8 @@ type World struct {
 	Units []report.Unit
 	// Skip maps a tag to the reason for skipping its scenarios.
 	Skip map[string]string
-	// Excluded lists the components that were left out of the cluster.
-	Excluded []string
+	// LeftOut says why the cluster lacks something that the words of a scenario name, or returns "". It may be nil.
+	LeftOut func(words []string) string
 	// Variables give values to ${VAR} in steps.
 	Variables map[string]string
 	// Drill serves the steps that make commits and stop nodes.

@@ -16,7 +16,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// Facts are what a cluster held once its run had come to rest.
+// Facts are what a cluster holds once it has come to rest.
 type Facts struct {
 	Repository *repo.Repository
 	Units      []Unit
@@ -28,6 +28,9 @@ type Facts struct {
 	Resources map[schema.GroupKind]string
 	Webhooks  []Webhook
 	Grants    []Grant
+
+	// offline is set when they come from the files alone.
+	offline bool
 }
 
 // Unit is a unit as Flux left it.

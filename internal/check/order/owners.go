@@ -7,14 +7,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
 )
 
-// sharedCRDs finds CRDs that both a chart and another unit write, which no reading of the files can show.
+// TwoOwners is a rule of package check.
+const TwoOwners = "two-owners"
+
+const sharedByChart = "its chart and"
+
+// sharedCRDs finds CRDs that both a chart and another unit write.
 func (p *prover) sharedCRDs() []finding.Finding {
 	var findings []finding.Finding
 	for _, release := range p.cluster.Units {
@@ -29,8 +33,8 @@ func (p *prover) sharedCRDs() []finding.Finding {
 					continue
 				}
 				reported = append(reported, other)
-				f := p.at(id, check.TwoOwners, "spec", "values")
-				f.Message = fmt.Sprintf("its chart and %s both own the CRD %s. Whichever comes second is refused or overwrites the first, "+
+				f := p.at(id, TwoOwners, "spec", "values")
+				f.Message = fmt.Sprintf(sharedByChart+" %s both own the CRD %s. Whichever comes second is refused or overwrites the first, "+
 					"and removing either may delete the CRD with all its objects", other, crd.Name)
 				f.Fix = "Keep one owner: switch the CRDs off in the chart's values, or with install.crds and upgrade.crds: Skip; or remove them from " + other.String() + "."
 				findings = append(findings, f)
@@ -56,7 +60,7 @@ func (p *prover) sharedObjects() []finding.Finding {
 		for _, u := range release.Rendered {
 			id := object.Of(u)
 			other, owner := rendered[id], renderer[id]
-			if unit := p.cluster.Repository.Owner(id); unit != nil && flux.Overwrites(p.Manifests[id]) {
+			if unit := p.cluster.Repository.Owner(id); unit != nil && !unit.ID.Is(object.HelmRelease) && flux.Overwrites(p.Manifests[id]) {
 				other, owner = p.Manifests[id], unit.ID
 			}
 			rendered[id], renderer[id] = u, object.Of(release.Unstructured)
@@ -64,8 +68,8 @@ func (p *prover) sharedObjects() []finding.Finding {
 				continue
 			}
 			if field := firstDifference(u.Object, other.Object, ""); field != "" {
-				f := p.at(renderer[id], check.TwoOwners, "spec", "values")
-				f.Message = fmt.Sprintf("its chart and %s both write %s, with different values at %s. Each undoes the other's change", owner, id, field[1:])
+				f := p.at(renderer[id], TwoOwners, "spec", "values")
+				f.Message = fmt.Sprintf(sharedByChart+" %s both write %s, with different values at %s. Each undoes the other's change", owner, id, field[1:])
 				f.Fix = fmt.Sprintf("Keep one owner: set that field through the chart's values or postRenderers, and remove the object from %s.", owner)
 				findings = append(findings, f)
 			}
@@ -79,7 +83,7 @@ func firstDifference(a, b any, path string) string {
 	mine, theirs := fieldsOf(a), fieldsOf(b)
 	if mine == nil || theirs == nil {
 		// An object is the same in any API version, and a placeholder hides the real value.
-		same := a == nil || b == nil || path == ".apiVersion" || fmt.Sprint(a) == fmt.Sprint(b) || repo.Unresolved(fmt.Sprint(b))
+		same := a == nil || b == nil || path == ".apiVersion" || fmt.Sprint(a) == fmt.Sprint(b) || repo.Unresolved(fmt.Sprint(a, b))
 		if same {
 			return ""
 		}

@@ -1,8 +1,10 @@
 package order
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/finding/rule"
@@ -19,6 +21,11 @@ type Proof struct {
 	Findings []finding.Finding
 	// Inferred takes the place of findings between the components of a repository that declares no order.
 	Inferred []report.Dependency
+}
+
+// Finds reports whether a finding is one of the proof's.
+func Finds(f finding.Finding) bool {
+	return f.Rule == OrderNotDeclared || f.Rule == OrderNotAwaited || f.Rule == OrderNotProved || f.Rule == TwoOwners && strings.HasPrefix(f.Message, sharedByChart)
 }
 
 // prover asks the graph about a cluster's facts.
@@ -111,8 +118,8 @@ func (p *prover) finding(found gap) finding.Finding {
 	}
 	f, why := p.remedy(found)
 	f.Message = fmt.Sprintf("%s needs %s, which %s supplies, %s", subject, found.what, found.supplier, why)
-	if found.caveat != "" {
-		f.Severity, f.Message = finding.Warning, f.Message+". "+found.caveat
+	if caveat := cmp.Or(found.caveat, p.doubt(found)); caveat != "" {
+		f.Severity, f.Message = finding.Warning, f.Message+". "+caveat
 	}
 	f.Object, f.Trail = found.user, nil
 	return f

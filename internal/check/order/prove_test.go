@@ -8,7 +8,6 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/bringup-dev/bringup/internal/check"
 	"github.com/bringup-dev/bringup/internal/object"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -160,5 +159,5 @@ func TestTwoWritersMustAgree(t *testing.T) {
 	}
 	first := release("first", "replicas: 1, containers: [{name: a, image: one}]")
 	want(t, cluster(first, release("second", "paused: false, containers: [{name: b, image: two}, {name: a, image: one}]")))
-	want(t, cluster(first, release("second", "containers: [{name: a, image: two}]")), check.TwoOwners, "spec.containers.a.image")
+	want(t, cluster(first, release("second", "containers: [{name: a, image: two}]")), TwoOwners, "spec.containers.a.image")
 }

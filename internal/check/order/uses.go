@@ -31,12 +31,21 @@ func (p *prover) uses(unit Unit) []use {
 	var list []use
 	for _, o := range p.Objects(id) {
 		for _, needed := range p.ToCreate(o) {
-			list = append(list, plainUse(o, needed))
+			needs := plainUse(o, needed)
+			if declared := p.cluster.Repository.Find(o); declared != nil && declared.Rendered != nil && declared.Rendered.IfServed && needed.Is(object.CRD) {
+				needs.caveat = "If the CRD comes later, the chart leaves the object out until its next upgrade."
+			}
+			list = append(list, needs)
 		}
 		for _, hook := range p.cluster.Webhooks {
 			if matches, caveat := p.intercepts(hook, o); matches {
 				list = append(list, p.webhookUse(hook, o, caveat))
 			}
+		}
+	}
+	if declared := p.cluster.Repository.Unit(id); declared != nil && declared.Release != nil {
+		for _, crd := range declared.Release.Demands {
+			list = append(list, plainUse(id, crd))
 		}
 	}
 	// A release that failed for want of something has no inventory to show it.
@@ -57,6 +66,10 @@ func (p *prover) uses(unit Unit) []use {
 	for _, ref := range spec.Values() {
 		values := plainUse(id, ref.ID)
 		if !ref.Optional {
+			// No dependsOn fits between a release and what is applied beside it, and it needs none.
+			if slices.ContainsFunc(p.Suppliers(ref.ID), func(unit object.ID) bool { return slices.Contains(p.Lineage(id), unit) }) {
+				continue
+			}
 			values.caveat = "Flux retries the release, and installs nothing, until its values are there."
 		}
 		list = append(list, values)

@@ -17,11 +17,13 @@ const InputsVariable = "BRINGUP_ACTION_INPUTS"
 
 // flagInputs lists, for each command, the inputs that become the flag of the same name.
 var flagInputs = map[string][]string{
-	"test":   {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "aws-account", "tofu-state"},
-	"gate":   {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "from", "aws-account", "tofu-state"},
-	"check":  {"env"},
-	"matrix": {"since"},
-	"sweep":  {"provider", "aws-account", "tofu-state"},
+	"test":    {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "since", "only", "aws-account", "tofu-state"},
+	"gate":    {"env", "provider", "kubernetes-version", "tags", "allow-egress", "untuned", "from", "only", "aws-account", "tofu-state"},
+	"check":   {"env", "since", "only"},
+	"diff":    {"env", "from", "only"},
+	"matrix":  {"since", "shards"},
+	"comment": {},
+	"sweep":   {"provider", "aws-account", "tofu-state"},
 }
 
 type inputs map[string]string
@@ -68,9 +70,9 @@ func (in inputs) args(own ...string) []string {
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9.]+`)
 
-// artifactName differs between any two steps that run different command lines.
-func (in inputs) artifactName() string {
-	sum := sha256.Sum256([]byte(strings.Join(in.args(), "\x00")))
-	name := fmt.Sprintf("bringup %s %s %s %x", in["command"], in["env"], in["kubernetes-version"], sum[:3])
+// artifactName differs between any two steps that run different command lines, or in different places.
+func (in inputs) artifactName(place string) string {
+	sum := sha256.Sum256([]byte(strings.Join(append(in.args(), in["group"], place), "\x00")))
+	name := fmt.Sprintf("bringup %s %s %s %x", in["command"], in["env"], in["kubernetes-version"], sum[:4])
 	return unsafeInName.ReplaceAllString(name, "-")
 }

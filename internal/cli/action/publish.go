@@ -3,6 +3,7 @@ package action
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +11,10 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bringup-dev/bringup/internal/source/cache"
 
 	"github.com/bringup-dev/bringup/internal/finding"
 	"github.com/bringup-dev/bringup/internal/report"
@@ -38,10 +42,38 @@ func (s Step) publish(ctx context.Context, in inputs, dir string, code int) erro
 	return errors.Join(
 		s.output("verdict", string(result.Verdict)),
 		s.output("report-dir", dir),
-		s.output("artifact-name", in.artifactName()),
+		s.output("artifact-name", in.artifactName(s.place())),
+		os.WriteFile(filepath.Join(dir, groupFile), []byte(in["group"]), 0o644),
 		s.summarize(dir),
 		report.WriteAnnotations(s.Log, fromGitRoot(context.WithoutCancel(ctx), in["dir"], result)),
 	)
+}
+
+// place tells the jobs of one workflow run apart.
+func (s Step) place() (place string) {
+	for _, name := range []string{"GITHUB_JOB", "BRINGUP_ACTION_MATRIX", "RUNNER_OS", "RUNNER_ARCH", "ImageOS"} {
+		place += s.Getenv(name) + "\n"
+	}
+	return place
+}
+
+// cacheKey names what the cache holds for the next run, or is empty. It leaves out what took a login, as action.yml does.
+func cacheKey() string {
+	kept, _ := cache.Open()
+	if kept == nil {
+		return ""
+	}
+	var names []string
+	for _, entry := range kept.Entries() {
+		if slices.Contains([]cache.Part{cache.Images, cache.Programs, cache.Manifests}, entry.Part) {
+			names = append(names, entry.Name())
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, names)))[:16]
 }
 
 func (s Step) summarize(dir string) error {

@@ -33,6 +33,8 @@ func (s Step) Run(ctx context.Context) (int, error) {
 	switch in["command"] {
 	case "matrix":
 		return s.matrix(ctx, in)
+	case "comment":
+		return 0, s.comment(ctx, in)
 	case "sweep":
 		return s.command(ctx, in.args(), s.Log), nil
 	}
@@ -42,10 +44,11 @@ func (s Step) Run(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	var code int
-	if in["command"] == "check" {
+	if in["command"] == "check" || in["command"] == "diff" {
 		code, err = s.check(ctx, in, dir)
 	} else {
 		code = s.command(ctx, in.args("--report-dir="+dir), s.Log)
+		err = s.output("cache-key", cacheKey())
 	}
 	return code, errors.Join(err, s.publish(ctx, in, dir, code))
 }
@@ -73,7 +76,7 @@ func (s Step) check(ctx context.Context, in inputs, dir string) (int, error) {
 		return code, err
 	}
 	defer s.stopCommands()()
-	return code, errors.Join(report.WriteSummary(s.Log, result, false), report.WriteFiles(dir, result))
+	return code, errors.Join(report.WriteSummary(s.Log, result, false, report.Normal), report.WriteFiles(dir, result))
 }
 
 func (s Step) matrix(ctx context.Context, in inputs) (int, error) {

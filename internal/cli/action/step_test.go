@@ -166,8 +166,8 @@ func TestInputsBecomeOneArgumentEach(t *testing.T) {
 
 func TestBadInputsRunNothing(t *testing.T) {
 	for want, in := range map[string]inputs{
-		"check, gate, matrix, sweep, test, install": {"command": "tset"},
-		`takes no input "from"`:                     {"command": "test", "from": "main"},
+		"check, comment, diff, gate, matrix, sweep, test, install": {"command": "tset"},
+		`takes no input "from"`: {"command": "test", "from": "main"},
 	} {
 		r := runStep(t, in, printing("", 0))
 		if r.args != nil || !errors.As(r.err, &config.UsageError{}) || !strings.Contains(r.err.Error(), want) {
@@ -191,8 +191,8 @@ func TestMatrix(t *testing.T) {
 }
 
 func TestArtifactNamesAreValidAndDistinct(t *testing.T) {
-	a := inputs{"command": "test", "env": "eu/prod", "dir": "a"}.artifactName()
-	b := inputs{"command": "test", "env": "eu/prod", "dir": "b"}.artifactName()
+	a := inputs{"command": "test", "env": "eu/prod", "dir": "a"}.artifactName("")
+	b := inputs{"command": "test", "env": "eu/prod", "dir": "b"}.artifactName("")
 	if a == b || !strings.HasPrefix(a, "bringup-test-eu-prod-") {
 		t.Errorf("got %s and %s", a, b)
 	}

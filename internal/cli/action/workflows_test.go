@@ -22,7 +22,10 @@ type definition struct {
 	Inputs      map[string]any
 	Permissions any
 	Runs        struct{ Steps []step }
-	Jobs        map[string]struct{ Steps []step }
+	Jobs        map[string]struct {
+		Permissions any
+		Steps       []step
+	}
 }
 
 type step struct {
@@ -62,8 +65,13 @@ func TestEveryStepIsSafeForAnUntrustedPullRequest(t *testing.T) {
 	pinned := regexp.MustCompile(`^$|^\./|@[0-9a-f]{40}$`)
 	for _, file := range append(workflows, actionFile) {
 		d, steps := load(t, file)
-		if d.Jobs != nil && d.Permissions == nil {
-			t.Errorf("%s does not limit its permissions", file)
+		for name, job := range d.Jobs {
+			readsBranch := slices.ContainsFunc(job.Steps, func(s step) bool {
+				return strings.HasPrefix(s.Uses, "actions/checkout@") && s.With["path"] != "bringup"
+			})
+			if d.Permissions == nil && job.Permissions == nil && (name != "comment" || readsBranch) {
+				t.Errorf("%s does not limit the permissions of %s", file, name)
+			}
 		}
 		for _, s := range steps {
 			if strings.Contains(s.Run, "${{") {
@@ -86,7 +94,7 @@ func TestEveryStepIsSafeForAnUntrustedPullRequest(t *testing.T) {
 
 func TestEveryInputIsRead(t *testing.T) {
 	action, _ := load(t, actionFile)
-	read := slices.Concat(append(slices.Collect(maps.Values(flagInputs)), []string{"command", "dir", "flags", "upload"})...)
+	read := slices.Concat(append(slices.Collect(maps.Values(flagInputs)), []string{"command", "dir", "flags", "upload", "group", "result"})...)
 	slices.Sort(read)
 	if declared := slices.Sorted(maps.Keys(action.Inputs)); !slices.Equal(declared, slices.Compact(read)) {
 		t.Errorf("action.yml declares %v, and the code reads %v", declared, read)
@@ -117,6 +125,48 @@ func TestTheWorkflowRefusesAGateWithNoBase(t *testing.T) {
 	} {
 		if got := passes(t, reusableFile, "command", "COMMAND="+env[0], "BASE="+env[1]); got != want {
 			t.Errorf("%q: passes is %v", env, got)
+		}
+	}
+}
+
+func TestTheWorkflowRefusesPullRequestTarget(t *testing.T) {
+	if passes(t, reusableFile, "command", "COMMAND=test", "BASE=abc", "GITHUB_EVENT_NAME=pull_request_target") {
+		t.Error("it would test the base")
+	}
+}
+
+func TestLoginsBecomePrivateFiles(t *testing.T) {
+	temp := t.TempDir()
+	passes(t, reusableFile, "logins", "RUNNER_TEMP="+temp, "GITHUB_ENV="+temp+"/env", "DOCKER_LOGINS={'$a'}", "NETRC_LOGINS=")
+	set := readOutputs(temp + "/env")
+	file := filepath.Join(set["DOCKER_CONFIG"], "config.json")
+	text, _ := os.ReadFile(file)
+	if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 || string(text) != "{'$a'}\n" || len(set) != 1 {
+		t.Errorf("got %v, %q, %v", set, text, err)
+	}
+}
+
+func TestAReleasesArchiveIsUsedOnlyForItsOwnCommitAndDigest(t *testing.T) {
+	server := t.TempDir()
+	const publish = `git init -q owner/bringup && cd owner/bringup && git config user.name test && git config user.email test@example.com
+git commit -q --allow-empty -m one && git tag -a -m release v1.2.3 && git commit -q --allow-empty -m two && git tag v1.2.4 && git commit -q --allow-empty -m three
+mkdir -p releases/download/v1.2.3 && cd releases/download/v1.2.3 && echo released >bringup && tar -czf bringup_linux_amd64.tar.gz bringup
+shasum -a 256 *.gz >checksums.txt && cp -r . ../v1.2.4 && echo >>../v1.2.4/bringup_linux_amd64.tar.gz && git rev-parse HEAD~2 HEAD`
+	cmd := exec.Command("sh", "-ec", publish)
+	cmd.Dir = server
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	commits := strings.Fields(string(out))
+	for ref, want := range map[string]bool{"v1.2.3": true, commits[0]: true, commits[1]: false, "main": false, "v1.2.4": false} {
+		temp := t.TempDir()
+		cmd := exec.Command("sh", "../../../scripts/action-install", "release")
+		cmd.Env = append(os.Environ(), "RUNNER_OS=Linux", "RUNNER_ARCH=X64", "RUNNER_TEMP="+temp, "GITHUB_ACTION_PATH="+temp,
+			"GITHUB_SERVER_URL=file://"+server, "ACTION_REPOSITORY=owner/bringup", "ACTION_REF="+ref)
+		out, err := cmd.CombinedOutput()
+		if got, _ := os.ReadFile(filepath.Join(temp, "bringup-bin", "bringup")); (err == nil) != want || (string(got) == "released\n") != want {
+			t.Errorf("%s: got %q, %v\n%s", ref, got, err, out)
 		}
 	}
 }

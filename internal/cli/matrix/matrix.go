@@ -2,16 +2,12 @@
 package matrix
 
 import (
-	"cmp"
-	"context"
 	"fmt"
-	"io"
+	"slices"
+	"strings"
 
-	"github.com/bringup-dev/bringup/internal/cluster/scratch"
 	"github.com/bringup-dev/bringup/internal/config"
 	"github.com/bringup-dev/bringup/internal/repo"
-	"github.com/bringup-dev/bringup/internal/report"
-	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 // Matrix has the form of strategy.matrix in GitHub Actions.
@@ -23,71 +19,71 @@ type Matrix struct {
 type Entry struct {
 	Env               string `json:"env"`
 	KubernetesVersion string `json:"kubernetesVersion"`
+	// Shard reads "2/3" for a part of the environment. Only is then the value for --only.
+	Shard string `json:"shard,omitempty"`
+	Only  string `json:"only,omitempty"`
 }
 
-// Of lists each environment with each of its Kubernetes versions. With a Git ref, it keeps only
-// the environments that the changes since then can reach, and writes its reasons to log.
-func Of(ctx context.Context, dir, since string, log io.Writer) (Matrix, error) {
-	m := Matrix{Include: []Entry{}}
-	file, err := config.Load(dir)
-	if err != nil {
-		return m, err
-	}
-	environments, err := repo.Environments(dir, file)
-	if err != nil {
-		return m, err
-	}
-	var earlier string
-	if since != "" {
-		var remove func()
-		earlier, remove, err = scratch.New()
-		if err != nil {
-			return m, err
-		}
-		defer remove()
-		if err := snapshot.AtRef(ctx, dir, since, earlier); err != nil {
-			return m, err
+// Add lists an environment with each of its Kubernetes versions, and each of its shards if it has several.
+func (m *Matrix) Add(env string, settings config.Settings, shards []string) {
+	versions := settings.KubernetesVersions
+	if len(versions) == 0 {
+		// Passed back as a flag, a version would replace the node image.
+		if versions = []string{settings.KubernetesVersion}; settings.NodeImage != "" {
+			versions = []string{""}
 		}
 	}
-	for _, env := range environments {
-		settings := file.For(env)
-		if since != "" {
-			reached, why := reaches(ctx, earlier, repo.Options{Dir: dir, Env: env, Settings: settings, AllowUnmatched: true})
-			fmt.Fprintln(log, report.Line(env+": "+cmp.Or(why, "left out; nothing that it reads changed")))
-			if !reached {
-				continue
-			}
+	for _, version := range versions {
+		if len(shards) < 2 {
+			m.Include = append(m.Include, Entry{Env: env, KubernetesVersion: version})
+			continue
 		}
-		versions := settings.KubernetesVersions
-		if len(versions) == 0 {
-			// Passed back as a flag, a version would replace the node image.
-			versions = []string{settings.KubernetesVersion}
-			if settings.NodeImage != "" {
-				versions = []string{""}
-			}
-		}
-		for _, version := range versions {
-			m.Include = append(m.Include, Entry{env, version})
+		for i, only := range shards {
+			m.Include = append(m.Include, Entry{env, version, fmt.Sprintf("%d/%d", i+1, len(shards)), only})
 		}
 	}
-	return m, ctx.Err()
 }
 
-func reaches(ctx context.Context, earlier string, now repo.Options) (bool, string) {
-	after, err := repo.Load(ctx, now)
-	if err != nil {
-		return true, "kept; it cannot be read"
+// Shards cuts some units of an environment into at most count parts of like size, and gives the value of --only for each.
+// Each part also gets all that it needs, so units that need the same go together where they can.
+func Shards(r *repo.Repository, units []*repo.Unit, count int) []string {
+	empty := r.Select()
+	size := func(s repo.Selection, with *repo.Unit) int {
+		s = s.Clone()
+		s.KeepWhole(with)
+		return len(s.Units())
 	}
-	file, err := config.Load(earlier)
-	if err != nil {
-		return true, "kept; its earlier settings cannot be read"
+	// A parent comes with any of its children.
+	leaves := slices.DeleteFunc(slices.Clone(units), func(u *repo.Unit) bool {
+		return slices.ContainsFunc(units, func(other *repo.Unit) bool { return other.Parent == u })
+	})
+	alone := map[*repo.Unit]int{}
+	for _, u := range leaves {
+		alone[u] = size(empty, u)
 	}
-	before, err := repo.Load(ctx, repo.Options{Dir: earlier, Origin: now.Dir, Env: now.Env, Settings: file.For(now.Env), AllowUnmatched: true})
-	if err != nil {
-		return true, "kept; it is new, or could not be read before"
+	slices.SortStableFunc(leaves, func(a, b *repo.Unit) int { return alone[b] - alone[a] })
+	parts, names := make([]repo.Selection, min(count, len(leaves))), make([][]string, min(count, len(leaves)))
+	for i := range parts {
+		parts[i] = empty.Clone()
 	}
-	if reached, why := repo.Reaches(before, after); reached {
-		return true, "kept; " + why
+	for _, u := range leaves {
+		if slices.ContainsFunc(parts, func(part repo.Selection) bool { return slices.Contains(part.Units(), u) }) {
+			continue
+		}
+		best := 0
+		for i := range parts {
+			if size(parts[i], u) < size(parts[best], u) {
+				best = i
+			}
+		}
+		parts[best].KeepWhole(u)
+		names[best] = append(names[best], u.ID.String())
 	}
-	return false, ""
+	var shards []string
+	for _, part := range names {
+		if len(part) > 0 {
+			shards = append(shards, strings.Join(part, ","))
+		}
+	}
+	return shards
 }

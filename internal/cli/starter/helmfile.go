@@ -18,10 +18,9 @@ import (
 const templated = "TEMPLATED"
 
 var (
-	helmfilePath = regexp.MustCompile(`(^|/)(helmfile[^/]*|helmfile(\.d)?/[^/]+)\.ya?ml(\.gotmpl)?$`)
-	actionLine   = regexp.MustCompile(`(?m)^[ \t]*\{\{(?:[^}]|\}[^}])*\}\}[ \t]*$`)
-	action       = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	releaseName  = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`)
+	actionLine  = regexp.MustCompile(`(?m)^[ \t]*\{\{(?:[^}]|\}[^}])*\}\}[ \t]*$`)
+	action      = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	releaseName = regexp.MustCompile(`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`)
 )
 
 // early is an entry of beforeFlux.
@@ -76,7 +75,7 @@ func bootstrapHelmfiles(r *repo.Repository) []helmfile {
 	var all []helmfile
 	installsFlux := map[string]bool{}
 	for _, file := range r.Files.Files {
-		if helmfilePath.MatchString(file.Path) {
+		if repo.HelmfilePath.MatchString(file.Path) {
 			parsed := parseHelmfile(file)
 			all = append(all, parsed)
 			if slices.ContainsFunc(parsed.Releases, helmfileRelease.isFlux) {

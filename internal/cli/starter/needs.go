@@ -3,8 +3,13 @@ package starter
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/bringup-dev/bringup/internal/cluster"
+	"github.com/bringup-dev/bringup/internal/config"
+	"github.com/bringup-dev/bringup/internal/testenv/standin"
 
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/repo"
@@ -12,7 +17,6 @@ import (
 
 // needs is what an environment reads and no manifest creates.
 type needs struct {
-	variables map[string]bool
 	// data holds the ConfigMaps and Secrets without which a unit cannot start.
 	data map[object.ID]*data
 	// outputs is keyed by Terraform object.
@@ -34,13 +38,13 @@ func entry(in map[object.ID]*data, id object.ID, why string) map[string]string {
 }
 
 func needsOf(r *repo.Repository) needs {
-	n := needs{map[string]bool{}, map[object.ID]*data{}, map[object.ID]*data{}, map[string]bool{}}
+	n := needs{map[object.ID]*data{}, map[object.ID]*data{}, map[string]bool{}}
 	for _, u := range r.Units {
 		if u.Suspended {
 			continue
 		}
 		if u.PostBuild != nil {
-			n.addVariables(u, r.Wrapped && u.File == "")
+			n.addVariables(u, r.LeavesVariablesToFleet(u))
 		}
 		if u.ID.Is(object.HelmRelease) {
 			n.addValues(r, u)
@@ -49,7 +53,23 @@ func needsOf(r *repo.Repository) needs {
 			n.noteSecrets(r, o)
 		}
 	}
+	n.leaveToBringup(r)
 	return n
+}
+
+// leaveToBringup turns what a run supplies by itself into a note, which shows how to give it values.
+func (n needs) leaveToBringup(r *repo.Repository) {
+	for id := range n.data {
+		if r.Maker(id) != nil {
+			delete(n.data, id)
+		}
+	}
+	for _, supplied := range standin.NewPlan(r, config.Settings{}, cluster.Capabilities{}, standin.Facts{}).Objects {
+		if id := object.Of(supplied); id.Is(object.Secret, object.ConfigMap) {
+			delete(n.data, id)
+			n.notes[fmt.Sprintf("A run supplies a %s with placeholders. To give it values, list {name: %s, namespace: %s} under standIns.", id.Kind, id.Name, id.Namespace)] = true
+		}
+	}
 }
 
 func (n needs) addVariables(u *repo.Unit, wrapped bool) {
@@ -67,7 +87,6 @@ func (n needs) addVariables(u *repo.Unit, wrapped bool) {
 	for _, use := range u.PostBuild.Undefined {
 		switch {
 		case wrapped:
-			n.variables[use.Name] = true
 		case values != nil:
 			values[use.Name] = repo.Placeholder
 		default:
@@ -97,9 +116,6 @@ func (n needs) addValues(r *repo.Repository, u *repo.Unit) {
 }
 
 func (n needs) noteSecrets(r *repo.Repository, o *repo.Object) {
-	if o.ID.Is(object.Secret) && o.Encrypted {
-		n.notes[o.ID.String()+" is encrypted with SOPS, and gets placeholders unless it is listed under secrets."] = true
-	}
 	if o.ID.Namespace == "" || o.ID.IsUnit() || o.ID.Kind == "Certificate" || object.IsFlux(o.ID.Group) && o.ID.Group != object.SourceGroup {
 		return
 	}

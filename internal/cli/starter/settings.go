@@ -20,7 +20,7 @@ import (
 )
 
 const header = "# yaml-language-server: $schema=" + config.SchemaURL + `
-# What a test cluster gets in place of what it cannot have. Every stand-in is in the report.
+# What a test cluster gets in place of what it cannot have, beyond what bringup works out by itself. Every stand-in is in the report.
 # Replace each ` + repo.Placeholder + ` with a test value. Never put a real secret here.
 `
 
@@ -31,10 +31,9 @@ type environment struct {
 }
 
 type standIns struct {
-	Variables  map[string]string `yaml:"variables,omitempty"`
-	ConfigMaps []standIn         `yaml:"configMaps,omitempty"`
-	Secrets    []standIn         `yaml:"secrets,omitempty"`
-	Terraform  []standIn         `yaml:"terraform,omitempty"`
+	ConfigMaps []standIn `yaml:"configMaps,omitempty"`
+	Secrets    []standIn `yaml:"secrets,omitempty"`
+	Terraform  []standIn `yaml:"terraform,omitempty"`
 }
 
 type standIn struct {
@@ -97,10 +96,7 @@ func environments(workspace *repo.Workspace, entry string) (map[string]string, e
 }
 
 func (n needs) standIns() standIns {
-	s := standIns{Variables: map[string]string{}}
-	for name := range n.variables {
-		s.Variables[name] = repo.Placeholder
-	}
+	var s standIns
 	for _, id := range slices.SortedFunc(maps.Keys(n.data), object.Compare) {
 		entry := standIn{Name: id.Name, Namespace: id.Namespace, Why: n.data[id].why, Data: n.data[id].values}
 		if id.Is(object.Secret) {
@@ -111,9 +107,6 @@ func (n needs) standIns() standIns {
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(n.outputs), object.Compare) {
 		s.Terraform = append(s.Terraform, standIn{Name: id.Name, Namespace: id.Namespace, Outputs: n.outputs[id].values})
-	}
-	if len(s.Variables) == 0 {
-		s.Variables = nil
 	}
 	return s
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/cluster"
+
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -96,7 +98,7 @@ func startControlPlane(ctx context.Context, h *host) (*controlPlane, error) {
 // startPart runs the program that the first argument names.
 func (c *controlPlane) startPart(args []string) error {
 	name := args[0]
-	_, err := c.start(name, "controlplane", append(args, c.tuned.Flags(name)...), c.tuned.Env(name))
+	_, err := c.start(name, name, "v"+c.programs.kubernetes, append(args[1:], c.tuned.Flags(name)...), c.tuned.Env(name))
 	return err
 }
 
@@ -200,7 +202,7 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 	if !c.callWebhooks {
 		disabled += ",MutatingAdmissionWebhook"
 	}
-	return []string{
+	args := []string{
 		"kube-apiserver", "--bind-address=" + ip, "--advertise-address=" + ip, "--secure-port=" + port,
 		"--tls-cert-file=" + c.file("api.crt"), "--tls-private-key-file=" + c.file("api.key"),
 		"--client-ca-file=" + c.file("api-ca.crt"), "--anonymous-auth=false",
@@ -208,11 +210,15 @@ func (c *controlPlane) apiServerArgs(etcd string) []string {
 		"--etcd-certfile=" + c.file("etcd.crt"), "--etcd-keyfile=" + c.file("etcd.key"),
 		"--service-account-issuer=https://kubernetes.default.svc.cluster.local",
 		"--service-account-key-file=" + c.file("tokens.key"), "--service-account-signing-key-file=" + c.file("tokens.key"),
-		"--service-cluster-ip-range=10.96.0.0/16", "--endpoint-reconciler-type=none", "--allow-privileged",
+		"--service-cluster-ip-range=" + c.services.String(), "--endpoint-reconciler-type=none", "--allow-privileged",
 		"--disable-admission-plugins=" + disabled,
 		"--egress-selector-config-file=" + c.file("egress.yaml"),
 		"--profiling=false",
 	}
+	if c.programs.minor < cluster.StablePolicyMinor {
+		args = append(args, "--feature-gates=MutatingAdmissionPolicy=true", "--runtime-config=admissionregistration.k8s.io/v1beta1=true")
+	}
+	return args
 }
 
 func (c *controlPlane) controllerManagerArgs() []string {

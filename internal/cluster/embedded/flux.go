@@ -2,7 +2,6 @@ package embedded
 
 import (
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -55,8 +54,7 @@ func fluxContainer(pod *corev1.Pod) (deployment, program string, container corev
 		return "", "", container
 	}
 	for _, container := range pod.Spec.Containers {
-		name, _, _ := strings.Cut(container.Image, "@")
-		name, _, _ = strings.Cut(path.Base(name), ":")
+		name, _ := nameAndTag(container.Image)
 		if program := fluxPrograms[name]; program != "" {
 			return pod.Namespace + "." + deployment, program, container
 		}
@@ -105,7 +103,8 @@ func (f *fluxRunner) run(pod *corev1.Pod) error {
 			env = append(env, variable.Name+"="+variable.Value)
 		}
 	}
-	started, err := f.start(name, program, processArgs(container.Args, pod.Namespace, local), env)
+	_, tag := nameAndTag(container.Image)
+	started, err := f.start(name, program, tag, processArgs(container.Args, pod.Namespace, local), env)
 	if err == nil {
 		f.running[name] = runningPod{started, pod.UID}
 	}
@@ -136,7 +135,7 @@ func processArgs(podArgs []string, namespace string, local []string) []string {
 func (f *fluxRunner) localFlags(name, program string) ([]string, error) {
 	flags := []string{"--metrics-addr=0", "--health-addr=0", "--enable-leader-election=false"}
 	if program == "operator" {
-		return append(flags, "--web-server-port=0", "--storage-path="+f.programs.Manifests()), nil
+		return append(flags, "--web-server-port=0", "--storage-path="+f.programs.manifests), nil
 	}
 	flags = append(append(flags, "--events-addr="), f.tuned.Flags(program)...)
 	switch program {

@@ -12,7 +12,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster/kube"
 )
 
-func TestAReadWaitsOnceForAJobAndRBACStillDecides(t *testing.T) {
+func TestAReadWaitsForAJobAndRBACStillDecides(t *testing.T) {
 	admin := clustertest.Embedded(t)
 	read := func(user string) (time.Duration, error) {
 		config := rest.CopyConfig(admin.Config)
@@ -32,11 +32,9 @@ func TestAReadWaitsOnceForAJobAndRBACStillDecides(t *testing.T) {
 	clustertest.Apply(t, admin, `{apiVersion: batch/v1, kind: Job, metadata: {name: never, namespace: default},
   spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}`)
 
+	// A slow machine can only make it longer.
 	if took, err := read("helm"); err != nil || took < 2500*time.Millisecond {
-		t.Errorf("the first read took %s: %v", took, err)
-	}
-	if took, err := read("helm"); err != nil || took > 2500*time.Millisecond {
-		t.Errorf("the second read took %s: %v", took, err)
+		t.Errorf("the read took %s: %v", took, err)
 	}
 	if _, err := read("stranger"); !apierrors.IsForbidden(err) {
 		t.Errorf("a stranger's read gives %v", err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +15,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/internal/cluster/procgroup"
 	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
@@ -24,8 +24,9 @@ var inherited = []string{"PATH"}
 
 // host runs the processes of one cluster, with all their files in one folder.
 type host struct {
+	services netip.Prefix
 	dir      string
-	programs programs.Set
+	programs *choice
 	tuned    tuning.Set
 	// callWebhooks leaves mutating webhooks on.
 	callWebhooks bool
@@ -38,13 +39,13 @@ type host struct {
 	alive    sync.WaitGroup
 }
 
-func newHost(dir string, set programs.Set) (*host, error) {
+func newHost(dir string, chosen *choice) (*host, error) {
 	group, err := procgroup.New()
 	if err != nil {
 		return nil, err
 	}
 	lifetime, end := context.WithCancel(context.Background())
-	return &host{dir: dir, programs: set, group: group, lifetime: lifetime, end: end, broken: make(chan error, 1)}, nil
+	return &host{dir: dir, programs: chosen, group: group, lifetime: lifetime, end: end, broken: make(chan error, 1)}, nil
 }
 
 // process is a running program.
@@ -55,7 +56,11 @@ type process struct {
 }
 
 // start runs a program in a folder of its own. If it ends by itself, the cluster is broken.
-func (h *host) start(name, program string, args, env []string) (*process, error) {
+func (h *host) start(name, program, tag string, args, env []string) (*process, error) {
+	path, err := h.programs.path(h.lifetime, program, tag)
+	if err != nil {
+		return nil, err
+	}
 	h.starting.Lock()
 	defer h.starting.Unlock()
 	if err := h.lifetime.Err(); err != nil {
@@ -71,7 +76,7 @@ func (h *host) start(name, program string, args, env []string) (*process, error)
 	}
 	defer log.Close()
 
-	cmd := h.group.Adopt(exec.Command(h.programs.Path(program), args...))
+	cmd := h.group.Adopt(exec.Command(path, args...))
 	cmd.Dir, cmd.Stdout, cmd.Stderr = home, log, log
 	cmd.Env = slices.Concat([]string{"HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true"}, env)
 	for _, key := range inherited {
@@ -79,11 +84,7 @@ func (h *host) start(name, program string, args, env []string) (*process, error)
 			cmd.Env = append(cmd.Env, key+"="+value)
 		}
 	}
-	start := (*exec.Cmd).Start
-	if h.tuned.Has(tuning.TimerSlack) {
-		start = startWithSlack
-	}
-	if err := start(cmd); err != nil {
+	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	p := &process{cmd: cmd, done: make(chan struct{})}

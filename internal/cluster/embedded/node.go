@@ -3,7 +3,10 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"runtime"
+	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +15,6 @@ import (
 
 	"github.com/bringup-dev/bringup/internal/cluster/kube"
 	"github.com/bringup-dev/bringup/internal/object"
-	"github.com/bringup-dev/bringup/internal/pins"
 )
 
 const nodeName = "simulated"
@@ -22,9 +24,16 @@ const nodeName = "simulated"
 type node struct {
 	client *kube.Client
 	flux   *fluxRunner
+	// imageMissing may be nil.
+	imageMissing func(string) (missing, known bool)
+	// hurried holds the pods that have been looked at again sooner than usual.
+	hurried sync.Map
+	// turn has one pod handled at a time.
+	turn sync.Mutex
 }
 
-func startNode(ctx, lifetime context.Context, client *kube.Client, flux *fluxRunner) error {
+func startNode(ctx, lifetime context.Context, n *node) error {
+	client := n.client
 	err := kube.Eventually(ctx, 30*time.Second, "registering the simulated node", func(ctx context.Context) error {
 		_, err := client.CoreV1().Nodes().Create(ctx, &corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{
@@ -32,7 +41,7 @@ func startNode(ctx, lifetime context.Context, client *kube.Client, flux *fluxRun
 			}},
 			Status: corev1.NodeStatus{
 				Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "Simulated"}},
-				NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: "v" + pins.EmbeddedKubernetes},
+				NodeInfo:   corev1.NodeSystemInfo{KubeletVersion: "v" + n.flux.programs.kubernetes},
 			},
 		}, metav1.CreateOptions{})
 		return err
@@ -40,7 +49,6 @@ func startNode(ctx, lifetime context.Context, client *kube.Client, flux *fluxRun
 	if err != nil {
 		return err
 	}
-	n := &node{client: client, flux: flux}
 	client.Follow(lifetime, kube.Follower{Resource: kube.Pods, Reconcile: func(u *unstructured.Unstructured) { n.runPod(lifetime, u) }})
 	client.Follow(lifetime, kube.Follower{Resource: kube.VolumeClaims, Reconcile: func(u *unstructured.Unstructured) { n.bindClaim(lifetime, u) }})
 	return nil
@@ -54,6 +62,8 @@ func (n *node) runPod(ctx context.Context, u *unstructured.Unstructured) {
 	if err != nil {
 		return
 	}
+	n.turn.Lock()
+	defer n.turn.Unlock()
 	pods := n.client.CoreV1().Pods(pod.Namespace)
 	switch {
 	case pod.DeletionTimestamp != nil:
@@ -64,6 +74,15 @@ func (n *node) runPod(ctx context.Context, u *unstructured.Unstructured) {
 			ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Kind: "Node", Name: nodeName},
 		}, metav1.CreateOptions{})
 	default:
+		if held := n.holdUp(ctx, u, pod); held != nil {
+			if n.hurry(ctx, object.Of(u)); !reflect.DeepEqual(held.ContainerStatuses, pod.Status.ContainerStatuses) || held.Conditions != nil && !reflect.DeepEqual(held.Conditions, pod.Status.Conditions) {
+				pod.Status = *held
+				_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+			}
+			return
+		}
+		pod.Status.ContainerStatuses = nil
+		pod.Status.Conditions = slices.DeleteFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Status == corev1.ConditionFalse })
 		if err := n.flux.run(pod); err != nil {
 			n.flux.fail(fmt.Errorf("running pod %s/%s as a process: %w", pod.Namespace, pod.Name, err))
 			return
@@ -71,6 +90,21 @@ func (n *node) runPod(ctx context.Context, u *unstructured.Unstructured) {
 		simulateStart(pod)
 		_, _ = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	}
+}
+
+// hurry looks at a pod that is held up a few more times in its first second, since what it lacks is mostly on its way.
+func (n *node) hurry(ctx context.Context, id object.ID) {
+	if _, done := n.hurried.LoadOrStore(id, true); done {
+		return
+	}
+	go func() {
+		for range 6 {
+			time.Sleep(150 * time.Millisecond)
+			if u, err := n.client.Get(ctx, id); err == nil {
+				n.runPod(ctx, u)
+			}
+		}
+	}()
 }
 
 // simulateStart makes a pod that is meant to finish succeed, and any other Ready. It gets no address.
@@ -92,13 +126,5 @@ func simulateStart(pod *corev1.Pod) {
 	for _, container := range pod.Spec.Containers {
 		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses,
 			corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: running, Started: &running, State: state})
-	}
-}
-
-func (n *node) bindClaim(ctx context.Context, claim *unstructured.Unstructured) {
-	if object.String(claim.Object, "status", "phase") != string(corev1.ClaimBound) {
-		_ = n.client.Merge(ctx, object.Of(claim), map[string]any{"status": map[string]any{
-			"phase": corev1.ClaimBound, "capacity": object.Map(claim.Object, "spec", "resources", "requests"),
-		}}, "status")
 	}
 }

@@ -5,9 +5,10 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	seam "github.com/bringup-dev/bringup/internal/cluster"
+
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
 
-	"github.com/bringup-dev/bringup/internal/cluster"
 	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/testenv/tuning"
 )
@@ -19,10 +20,10 @@ func clusterConfig(entry *ledger.Entry, node nodeImage, daemon daemon, tuned tun
 		KubeadmConfigPatches:         []string{kubeletPatch + strings.Join(tuned.Kubelet(), "\n")},
 		KubeadmConfigPatchesJSON6902: kubeadmPatches(tuned),
 		Nodes: []v1alpha4.Node{{Role: v1alpha4.ControlPlaneRole, Image: node.image, Labels: map[string]string{
-			cluster.ExpiresLabel: fmt.Sprint(entry.ExpiresAt.Unix()),
+			seam.ExpiresLabel: fmt.Sprint(entry.ExpiresAt.Unix()),
 		}}},
 	}
-	if node.minor < stablePolicyMinor {
+	if node.minor < seam.StablePolicyMinor {
 		cluster.FeatureGates = map[string]bool{"MutatingAdmissionPolicy": true}
 		cluster.RuntimeConfig = map[string]string{"admissionregistration.k8s.io/v1beta1": "true"}
 	}

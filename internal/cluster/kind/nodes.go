@@ -2,7 +2,6 @@ package kind
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -10,7 +9,7 @@ import (
 	"github.com/bringup-dev/bringup/internal/cluster"
 )
 
-// prepareNodes points each node at the proxy or the mirrors, and has it pull the images that are known to be needed.
+// prepareNodes points each node at the proxy, and has it pull the images that are known to be needed.
 func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	nodes, err := nodeNames(ctx, name)
 	if err != nil {
@@ -26,8 +25,8 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, node := range nodes {
 		group.Go(func() error {
-			tuneNode(ctx, node, tuningFor(spec.Settings))
-			if err := routePulls(ctx, node, spec.Settings.Mirrors, spec.Proxy); err != nil {
+			tuneNode(ctx, node, spec)
+			if err := routePulls(ctx, node, spec.Proxy); err != nil {
 				return err
 			}
 			// The later ones go one by one, so that they hold nothing up. A pull that fails is left to its pod, which says why.
@@ -39,15 +38,16 @@ func prepareNodes(ctx context.Context, name string, spec cluster.Spec) error {
 	return group.Wait()
 }
 
-// slackenTimers reaches what the node starts later too, since that inherits the slack. Without it, the node is only slower.
-func slackenTimers(ctx context.Context, node string) {
-	const everyThread = `for thread in /proc/[0-9]*/task/*; do echo "$1" >"/proc/${thread##*/}/timerslack_ns"; done`
-	_, _ = docker(ctx, nil, "exec", "--detach", node, "sh", "-c", everyThread, "sh", fmt.Sprint(cluster.TimerSlack.Nanoseconds()))
-}
-
 // dropEarlyDials is for a pod that dials the API server before kube-proxy has written its rules. If that packet got out, the
 // kernel would remember the connection as untranslated, and the pod would wait out its 30 s. Dropped, it is sent again in a second.
-func dropEarlyDials(ctx context.Context, node string) {
-	const apiService = "10.96.0.1" // The first address of kind's default range.
+func dropEarlyDials(ctx context.Context, node, apiService string) {
 	_, _ = docker(ctx, nil, "exec", "--detach", node, "iptables", "--wait", "--append", "FORWARD", "--destination", apiService, "--jump", "DROP")
+}
+
+func makeFolder(ctx context.Context, name, path string) error {
+	nodes, err := nodeNames(ctx, name)
+	for i := 0; err == nil && i < len(nodes); i++ {
+		_, err = docker(ctx, nil, "exec", nodes[i], "install", "--directory", "--mode=777", "--", path)
+	}
+	return err
 }

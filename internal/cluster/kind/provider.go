@@ -33,6 +33,9 @@ func (Provider) Preflight(ctx context.Context, spec cluster.Spec) (cluster.Capab
 	return cluster.Capabilities{Workloads: true}, checkDocker(ctx)
 }
 
+// EngineAnswers asks Docker.
+func (Provider) EngineAnswers(ctx context.Context) bool { return checkDocker(ctx) == nil }
+
 // Create makes the nodes and starts Kubernetes on them.
 func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Spec) (*cluster.Cluster, error) {
 	node, err := chooseNode(spec.Settings)
@@ -61,13 +64,15 @@ func (Provider) Create(ctx context.Context, entry *ledger.Entry, spec cluster.Sp
 	if err != nil {
 		return nil, err
 	}
-	return &cluster.Cluster{Config: config, Seal: sealed, StandIns: tuned.StandIns()}, nil
+	return &cluster.Cluster{Config: config, Seal: sealed, StandIns: tuned.StandIns(),
+		MakeFolder: func(ctx context.Context, path string) error { return makeFolder(ctx, entry.Name, path) }}, nil
 }
 
 // startSealed seals the nodes once they have booted, while kind waits. If that fails, it stops kind.
 func startSealed(ctx context.Context, entry *ledger.Entry, config *v1alpha4.Cluster, daemon daemon, spec cluster.Spec) (*seal.Seal, error) {
 	// The lookup of a name under this machine's search domains would be refused, at which some resolvers give up.
 	config.Networking.DNSSearch = &[]string{}
+	config.Networking.ServiceSubnet = spec.Services().String()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var sealed *seal.Seal

@@ -18,9 +18,6 @@ import (
 
 const uplink = "eth0"
 
-// These are kind's default ranges for Services and pods.
-var defaultRanges = []netip.Prefix{netip.MustParsePrefix("10.96.0.0/16"), netip.MustParsePrefix("10.244.0.0/16")}
-
 // awaitRuntime is needed on cgroup v1, where kind goes on before a node has booted.
 const awaitRuntime = `until systemctl is-active --quiet containerd 2>/dev/null; do sleep 0.05; done`
 
@@ -82,14 +79,14 @@ type container struct {
 
 // sealNodes seals nodes that have booted, and in which Kubernetes has not started.
 func sealNodes(ctx context.Context, name string, spec cluster.Spec) (*seal.Seal, error) {
-	nodes, err := surveyNodes(ctx, name, spec.Settings.OwnCNI())
+	nodes, err := surveyNodes(ctx, name, spec.Services(), spec.Settings.OwnCNI())
 	if err != nil {
 		return nil, seal.NotSealed(err)
 	}
 	return seal.Apply(ctx, nodes, spec.AllowEgress)
 }
 
-func surveyNodes(ctx context.Context, name string, ownCNI bool) (*sealedNodes, error) {
+func surveyNodes(ctx context.Context, name string, services netip.Prefix, ownCNI bool) (*sealedNodes, error) {
 	names, err := nodeNames(ctx, name)
 	if err != nil {
 		return nil, err
@@ -103,7 +100,7 @@ func surveyNodes(ctx context.Context, name string, ownCNI bool) (*sealedNodes, e
 		return nil, err
 	}
 	// systemd leaves this range of groups unused.
-	base := seal.Rules{Uplinks: []string{uplink}, Unrouted: defaultRanges, Names: names, OwnGroup: 60578 + rand.IntN(600), Settled: true}
+	base := seal.Rules{Uplinks: []string{uplink}, Unrouted: []netip.Prefix{services, cluster.PodRange}, Names: names, OwnGroup: 60578 + rand.IntN(600), Settled: true}
 	base.Resolvers, _ = seal.ReadResolvConf(survey)
 	if len(base.Resolvers) == 0 {
 		return nil, errors.New("its nodes name no resolver")

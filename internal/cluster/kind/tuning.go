@@ -24,11 +24,8 @@ func withTuning(spec cluster.Spec, tuned tuning.Set) cluster.Spec {
 	return spec
 }
 
-func tuneNode(ctx context.Context, node string, tuned tuning.Set) {
-	if tuned.Has(tuning.TimerSlack) {
-		slackenTimers(ctx, node)
-	}
-	if tuned.Has(tuning.EarlyDials) {
-		dropEarlyDials(ctx, node)
+func tuneNode(ctx context.Context, node string, spec cluster.Spec) {
+	if tuningFor(spec.Settings).Has(tuning.EarlyDials) {
+		dropEarlyDials(ctx, node, spec.Services().Addr().Next().String())
 	}
 }

@@ -14,18 +14,19 @@ import (
 
 // Built-in resources that are followed.
 var (
-	Pods         = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
-	Nodes        = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
-	Events       = schema.GroupVersionResource{Version: "v1", Resource: "events"}
-	Secrets      = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
-	Services     = schema.GroupVersionResource{Version: "v1", Resource: "services"}
-	Namespaces   = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
-	VolumeClaims = schema.GroupVersionResource{Version: "v1", Resource: "persistentvolumeclaims"}
-	Deployments  = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
-	StatefulSets = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
-	DaemonSets   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "daemonsets"}
-	Jobs         = schema.GroupVersionResource{Group: "batch", Version: "v1", Resource: "jobs"}
-	CRDs         = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
+	Pods           = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
+	Nodes          = schema.GroupVersionResource{Version: "v1", Resource: "nodes"}
+	Events         = schema.GroupVersionResource{Version: "v1", Resource: "events"}
+	Secrets        = schema.GroupVersionResource{Version: "v1", Resource: "secrets"}
+	Services       = schema.GroupVersionResource{Version: "v1", Resource: "services"}
+	Namespaces     = schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}
+	VolumeClaims   = schema.GroupVersionResource{Version: "v1", Resource: "persistentvolumeclaims"}
+	Deployments    = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
+	StatefulSets   = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "statefulsets"}
+	DaemonSets     = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "daemonsets"}
+	Jobs           = schema.GroupVersionResource{Group: "batch", Version: "v1", Resource: "jobs"}
+	StorageClasses = schema.GroupVersionResource{Group: "storage.k8s.io", Version: "v1", Resource: "storageclasses"}
+	CRDs           = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
 )
 
 // Follower says which objects to follow and what to do with them.

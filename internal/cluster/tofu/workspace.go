@@ -71,7 +71,7 @@ func (w *workspace) fill(ctx context.Context, spec cluster.Spec) error {
 		if f.Executable {
 			mode = 0o700
 		}
-		if err := write(w.copyOf(f.Path), f.Data, mode); err != nil {
+		if err := write(w.copyOf(f.Path), f.Content(), mode); err != nil {
 			return err
 		}
 		for folder := path.Dir(f.Path); !folders[folder]; folder = path.Dir(folder) {

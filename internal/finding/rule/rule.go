@@ -1,5 +1,5 @@
 // Package rule is the catalogue of the rules that a finding can name. Each rule is defined beside the code that
-// finds it. The catalogue feeds the validation of bringup.yaml, its schema and SARIF.
+// finds it. The catalogue feeds the validation of bringup.yaml, its schema, SARIF and the page of rules.
 package rule
 
 import (

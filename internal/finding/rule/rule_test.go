@@ -49,11 +49,13 @@ func TestEveryRuleIsProducedByATest(t *testing.T) {
 	}
 }
 
-func TestEveryRuleIsInTheManual(t *testing.T) {
-	manual := read(t, "docs/*.md")
+func TestEveryRuleIsOnItsPageWithAnExample(t *testing.T) {
 	for _, id := range rule.IDs() {
-		if !strings.Contains(manual, "`"+id+"`") {
-			t.Errorf("no page in docs/ has the rule %s", id)
+		if rule.URL(id) == "" {
+			t.Errorf("examples.go lacks the rule %s", id)
 		}
+	}
+	if read(t, "docs/rules.md") != rule.Reference() {
+		t.Error("docs/rules.md is out of date: replace it with the output of 'bringup rules'")
 	}
 }

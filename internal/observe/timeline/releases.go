@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -116,6 +117,26 @@ func Rendered(client *kube.Client, u *unstructured.Unstructured) (objects []*uns
 	}
 	objects, err = parseRelease(client, release, release.Manifest)
 	return objects, hooks, cmp.Or(err, hookErr)
+}
+
+// TestHooks reads from Helm's storage the tests of a HelmRelease, in the order in which Helm runs them.
+func TestHooks(client *kube.Client, u *unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
+	at, deployed := deployedRevision(u)
+	if !deployed {
+		return nil, fmt.Errorf("%s is not installed", object.Of(u))
+	}
+	release, err := storedRelease(client, at)
+	if release == nil {
+		return nil, err
+	}
+	slices.SortStableFunc(release.Hooks, func(a, b *releasev1.Hook) int { return cmp.Or(a.Weight-b.Weight, cmp.Compare(a.Name, b.Name)) })
+	var documents []string
+	for _, hook := range release.Hooks {
+		if slices.Contains(hook.Events, releasev1.HookTest) {
+			documents = append(documents, hook.Manifest)
+		}
+	}
+	return parseRelease(client, release, documents...)
 }
 
 // storedRelease gives nil for a release that has been uninstalled since, which the next change of its status will say.

@@ -67,7 +67,7 @@ func (a *Artifact) copy(operation map[string]any, sources map[string]*snapshot.S
 		a.Origins[dest] = Origin{alias, f.Path}
 		if old, exists := a.Files[dest]; exists && strategy == "Merge" {
 			var err error
-			if f.Data, err = merge(old.Data, f.Data); err != nil {
+			if f.Data, err = merge(old.Content(), f.Content()); err != nil {
 				return fmt.Errorf("merging %s: %w", dest, err)
 			}
 		}

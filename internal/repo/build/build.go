@@ -1,6 +1,7 @@
 package build
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/semaphore"
 
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -43,6 +46,8 @@ type Object struct {
 	// File and Document are empty where kustomize does not tell.
 	File     string
 	Document *manifest.Document
+
+	id string
 }
 
 // Problem is a reason why a build fails. Without a File, it lies in the Flux Kustomization.
@@ -142,6 +147,8 @@ func (s *survey) sweep(dir string) []byte {
 	return listing
 }
 
+var room = semaphore.NewWeighted(MaxValues)
+
 func (s *Source) finish(sv *survey, dir string, base []byte, spec map[string]any) *Result {
 	result := &Result{Remote: sv.remote}
 	if sv.unsafe {
@@ -149,22 +156,27 @@ func (s *Source) finish(sv *survey, dir string, base []byte, spec map[string]any
 		return result
 	}
 	temp, remove, err := scratch.New()
-	if err == nil {
-		defer remove()
-		err = os.WriteFile(filepath.Join(temp, "kustomization.yaml"), base, 0o600)
-	}
 	if err != nil {
 		return &Result{Err: err}
 	}
-	fromFlux, _ := json.Marshal(spec)
-	sv.noteSchemaUse(fromFlux)
-	schemas := sv.setSchemasAside()
-	v := &view{FileSystem: filesys.MakeFsInMemory(), source: s, replaced: sv.replaced, ownSchema: sv.ownSchema}
-	k, err := overlay(temp, spec)
-	if err == nil {
-		result.Objects, err = v.kustomize(dir, k)
+	if err := os.WriteFile(filepath.Join(temp, "kustomization.yaml"), base, 0o600); err != nil {
+		remove()
+		return &Result{Err: err}
 	}
-	restoreSchemas(result.Objects, schemas)
+	k, err := overlay(temp, spec)
+	remove()
+	// Builds run side by side, and together stay within the limit of one.
+	_ = room.Acquire(context.Background(), int64(sv.values))
+	defer room.Release(int64(sv.values))
+	fromFlux, _ := json.Marshal(spec)
+	sv.noteInstructions(fromFlux)
+	sv.kustomizations = append(sv.kustomizations, fromFlux)
+	aside := sv.setAside()
+	v := &view{FileSystem: filesys.MakeFsInMemory(), source: s, replaced: sv.replaced, ownSchema: sv.ownSchema, origins: sv.origins()}
+	if err == nil {
+		result.Objects, err = v.kustomizeInBatches(sv, dir, k)
+	}
+	restore(result.Objects, aside)
 	result.Read = slices.Concat(v.read, sv.inlined)
 	result.Stopped = err != nil
 	switch {

@@ -19,7 +19,7 @@ import (
 
 func (v *view) kustomize(dir string, k *kustypes.Kustomization) ([]Object, error) {
 	keepOrigin := slices.Contains(k.BuildMetadata, kustypes.OriginAnnotations)
-	if !keepOrigin {
+	if !keepOrigin && v.origins == nil {
 		k.BuildMetadata = append(k.BuildMetadata, kustypes.OriginAnnotations)
 	}
 	// Kustomize would print a warning about each deprecated field.
@@ -63,10 +63,13 @@ func (v *view) run(dir string) (built resmap.ResMap, err error) {
 }
 
 func (v *view) object(dir string, res *resource.Resource, keepOrigin bool) (Object, error) {
-	var o Object
+	id := res.CurId()
+	o := Object{id: strings.Join([]string{id.Gvk.String(), id.EffectiveNamespace(), id.Name}, " ")}
 	if origin, err := res.GetOrigin(); err == nil && origin != nil {
 		o.File = path.Join(dir, cmp.Or(origin.Path, origin.ConfiguredIn))
 		o.Document = v.source.Index(o.File).Find(res.GetKind(), res.GetNamespace(), res.GetName())
+	} else if found := likeliest(v.origins[res.GetKind()], res.GetNamespace(), res.GetName()); found.document != nil {
+		o.File, o.Document = found.file, found.document
 	}
 	if res.GetApiVersion() == "" {
 		return o, fmt.Errorf("%s %s in %s has no apiVersion", res.GetKind(), res.GetName(), o.File)
@@ -86,11 +89,43 @@ func (v *view) object(dir string, res *resource.Resource, keepOrigin bool) (Obje
 // toJSON gives what kustomize's MarshalJSON does, without printing the YAML and parsing it again.
 func toJSON(node *yaml.Node) ([]byte, error) {
 	tagQuoted(node)
+	if err := cutLongMappings(node); err != nil {
+		return nil, err
+	}
 	var fields map[string]any
 	if err := node.Decode(&fields); err != nil {
 		return nil, err
 	}
 	return json.Marshal(fields)
+}
+
+// cutLongMappings writes each as a merge of short ones, since the decoder compares each key with every other.
+func cutLongMappings(node *yaml.Node) error {
+	const short = 128
+	for _, child := range node.Content {
+		if err := cutLongMappings(child); err != nil {
+			return err
+		}
+	}
+	if node.Kind != yaml.MappingNode || len(node.Content) <= short {
+		return nil
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key := pair[0]
+		if line, found := lines[key.Value]; found {
+			return fmt.Errorf("line %d: mapping key %q already defined at line %d", key.Line, key.Value, line)
+		} else if key.ShortTag() != "!!str" {
+			return nil
+		}
+		lines[key.Value] = key.Line
+	}
+	parts := &yaml.Node{Kind: yaml.SequenceNode}
+	for part := range slices.Chunk(node.Content, short) {
+		parts.Content = append(parts.Content, &yaml.Node{Kind: yaml.MappingNode, Content: part})
+	}
+	node.Content = []*yaml.Node{{Kind: yaml.ScalarNode, Tag: "!!merge", Value: "<<"}, parts}
+	return nil
 }
 
 // tagQuoted makes strings of quoted values: a patch that puts a number in a quoted field leaves the quotes.

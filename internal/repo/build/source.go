@@ -71,6 +71,10 @@ type view struct {
 	source   *Source
 	replaced map[string][]byte
 	read     []string
+	// origins is set if kustomize is not to tell them.
+	origins map[string][]origin
+	// batch is set while only a part of the objects is built.
+	batch *batch
 	// ownSchema is set when a kustomization brings an OpenAPI schema.
 	ownSchema bool
 }
@@ -82,6 +86,9 @@ func inSource(name string) (string, bool) {
 
 func (v *view) file(name string) ([]byte, bool) {
 	rel, ok := inSource(name)
+	if text, isCut := v.batch.lookup(rel); isCut && ok {
+		return text, true
+	}
 	if data, replaced := v.replaced[rel]; replaced || !ok {
 		return data, ok
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxcd/pkg/envsubst/parse"
+
 	"github.com/fluxcd/pkg/envsubst"
 	fluxkustomize "github.com/fluxcd/pkg/kustomize"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -66,25 +68,41 @@ func optsOut(object []byte) bool {
 
 // evaluate substitutes a text. Flux stops at the first undefined variable; this goes on to find all.
 func (s *Substitution) evaluate(text string, variables map[string]string) (string, error) {
-	used := map[string]bool{}
-	for {
-		lacking := ""
-		replaced, err := envsubst.Eval(text, func(name string) (string, bool) {
-			used[name], lacking = true, ""
-			value, ok := variables[name]
-			switch {
-			case slices.Contains(s.Undefined, name):
-				return "${" + name + "}", true
-			case !ok:
-				lacking = name
-			}
-			return strings.ReplaceAll(value, "\n", ""), ok
-		})
-		s.Used = slices.Sorted(maps.Keys(used))
-		if err == nil || lacking == "" {
-			return replaced, err
+	tree, err := parse.Parse(text)
+	if err != nil {
+		return "", err
+	}
+	used, undefined := map[string]bool{}, map[string]bool{}
+	eachVariable(tree.Root, func(v *parse.FuncNode) {
+		used[v.Param] = true
+		if _, defined := variables[v.Param]; !defined && !undefined[v.Param] && !slices.Contains(withDefault, v.Name) {
+			undefined[v.Param], s.Undefined = true, append(s.Undefined, v.Param)
 		}
-		s.Undefined = append(s.Undefined, lacking)
+	})
+	s.Used = slices.Sorted(maps.Keys(used))
+	return envsubst.Eval(text, func(name string) (string, bool) {
+		if undefined[name] {
+			return "${" + name + "}", true
+		}
+		value, defined := variables[name]
+		return strings.ReplaceAll(value, "\n", ""), defined
+	})
+}
+
+// withDefault lists the operators that take a variable with no value.
+var withDefault = []string{"-", "+", "=", "?", ":-", ":+", ":=", ":?"}
+
+func eachVariable(node parse.Node, visit func(*parse.FuncNode)) {
+	switch node := node.(type) {
+	case *parse.ListNode:
+		for _, inner := range node.Nodes {
+			eachVariable(inner, visit)
+		}
+	case *parse.FuncNode:
+		for _, inner := range node.Args {
+			eachVariable(inner, visit)
+		}
+		visit(node)
 	}
 }
 

@@ -32,13 +32,25 @@ type survey struct {
 	// crdFiles lists the manifests that hold only CRDs; patchesSchemas is set when the build may change their schemas.
 	crdFiles       []string
 	patchesSchemas bool
+	// manifests lists the files of objects, and instructions holds each text that can change those.
+	manifests    []string
+	instructions [][]byte
+	// kustomizations holds the text of each, and the spec of Flux's.
+	kustomizations [][]byte
+	// others holds the files that are read as anything but objects.
+	others map[string]bool
+	// values counts those that kustomize will hold.
+	values int
 }
 
 // MaxInclusions bounds how often one build includes a folder. Bases that include each other twice double it at each level.
 const MaxInclusions = 10_000
 
+// MaxValues bounds the keys and values of one build, apart from files of CRDs. Kustomize takes several hundred bytes for each.
+const MaxValues = 2_000_000
+
 func newSurvey(source *Source) *survey {
-	return &survey{source: source, seen: map[string]bool{}, replaced: map[string][]byte{}, costs: map[string]int{}}
+	return &survey{source: source, seen: map[string]bool{}, replaced: map[string][]byte{}, costs: map[string]int{}, others: map[string]bool{}}
 }
 
 func (s *survey) include(file string, count int) {
@@ -57,7 +69,8 @@ func (s *survey) folder(dir string, as role) {
 	defer func(before int) { s.costs[file] = s.inclusions - before }(s.inclusions)
 	s.include(file, 1)
 	content, _ := s.source.Get(file)
-	s.noteSchemaUse(content.Data)
+	s.noteInstructions(content.Data)
+	s.kustomizations = append(s.kustomizations, content.Data)
 	roots, fault := manifest.Parse(content.Data)
 	if fault != nil {
 		// Kustomize's parser may be more lenient, and nobody has seen the file's paths.
@@ -118,9 +131,10 @@ func (s *survey) follow(file, dir string, refs []reference, within role) {
 
 func (s *survey) file(name, dir string, as role) {
 	if content, _ := s.source.Get(name); as != resources {
-		s.noteSchemaUse(content.Data)
+		s.others[name] = true
+		s.noteInstructions(content.Data)
 	}
-	if as == data || !s.first(name, as) {
+	if as == data || s.values > MaxValues || !s.first(name, as) {
 		return
 	}
 	if content, _ := s.source.Get(name); bytes.Contains(content.Data, []byte("\r---")) {
@@ -132,6 +146,11 @@ func (s *survey) file(name, dir string, as role) {
 	isOther := func(d *manifest.Document) bool { return d.Kind != object.CRD.Kind }
 	if as == resources && len(index.Documents) > 0 && !slices.ContainsFunc(index.Documents, isOther) {
 		s.crdFiles = append(s.crdFiles, name)
+	} else if s.values += index.Values; s.values > MaxValues && !s.unsafe {
+		s.fault(name, &manifest.Fault{Line: 1, Limit: true, Reason: fmt.Sprintf("with this file, the build has more than the limit of %d keys and values", MaxValues)})
+	}
+	if as == resources {
+		s.manifests = append(s.manifests, name)
 	}
 	if index.Fault != nil {
 		s.fault(name, index.Fault)

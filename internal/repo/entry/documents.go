@@ -44,8 +44,11 @@ func (d document) readsTree() bool { return d.sourceKind() != object.ExternalArt
 
 // documents returns those of a file, if it holds a text. That spares parsing most files.
 func (f *Finder) documents(name, text string) []document {
+	if !build.IsYAML(name) || path.Base(name) == "gotk-components.yaml" {
+		return nil
+	}
 	file, _ := f.files.Get(name)
-	if !build.IsYAML(name) || path.Base(name) == "gotk-components.yaml" || !bytes.Contains(file.Data, []byte(text)) {
+	if !bytes.Contains(file.Data, []byte(text)) {
 		return nil
 	}
 	if _, done := f.parsed[name]; !done {

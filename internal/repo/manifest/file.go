@@ -2,6 +2,8 @@ package manifest
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,8 +15,14 @@ import (
 type File struct {
 	Documents []*Document
 	Fault     *Fault
-	data      []byte
-	roots     func() []*yaml.Node
+	// Values counts its keys and values, and Widest the keys of the longest mapping.
+	Values, Widest int
+	// named leads from a kind and a name to the documents.
+	named map[[2]string][]*Document
+	data  []byte
+	roots func() []*yaml.Node
+	// variables leads from a name to the lines that have it after "${", outside comments.
+	variables func() map[string][]int
 }
 
 // Document is one object of a file, as written.
@@ -27,11 +35,12 @@ type Document struct {
 
 // Index reads a file. The items of a List count as documents.
 func Index(data []byte) *File {
-	f := &File{data: data}
+	f := &File{data: data, named: map[[2]string][]*Document{}}
 	f.roots = sync.OnceValue(func() []*yaml.Node {
 		roots, _ := Parse(data)
 		return objects(roots)
 	})
+	f.variables = sync.OnceValue(func() map[string][]int { return variableLines(data) })
 	roots, fault := Parse(data)
 	f.Fault = fault
 	for i, root := range objects(roots) {
@@ -43,8 +52,22 @@ func Index(data []byte) *File {
 			Namespace: Text(root, "metadata", "namespace"), Name: Text(root, "metadata", "name"),
 			Line: root.Line, file: f, index: i,
 		})
+		key := [2]string{f.Documents[i].Kind, f.Documents[i].Name}
+		f.named[key] = append(f.named[key], f.Documents[i])
+		f.measure(root)
 	}
 	return f
+}
+
+func (f *File) measure(node *yaml.Node) {
+	if f.Values++; node.Alias != nil {
+		f.measure(node.Alias)
+	} else if node.Kind == yaml.MappingNode {
+		f.Widest = max(f.Widest, len(node.Content)/2)
+	}
+	for _, child := range node.Content {
+		f.measure(child)
+	}
 }
 
 func objects(roots []*yaml.Node) []*yaml.Node {
@@ -62,8 +85,11 @@ func objects(roots []*yaml.Node) []*yaml.Node {
 // Find returns the document that most likely became the object, which kustomize may have renamed or moved.
 func (f *File) Find(kind, namespace, name string) *Document {
 	var best *Document
-	top := -1
-	for _, d := range f.Documents {
+	top, candidates := -1, f.named[[2]string{kind, name}]
+	if candidates == nil {
+		candidates = f.Documents
+	}
+	for _, d := range candidates {
 		if d.Kind != kind {
 			continue
 		}
@@ -106,6 +132,29 @@ func (d *Document) LineWith(text string) int {
 			bytes.Contains(line, []byte(text)) && !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
 			return number
 		}
+	}
+	return 0
+}
+
+var variable = regexp.MustCompile(`\$\{(\w+)`)
+
+func variableLines(data []byte) map[string][]int {
+	lines, number := map[string][]int{}, 0
+	for line := range bytes.Lines(data) {
+		if number++; !bytes.HasPrefix(bytes.TrimSpace(line), []byte("#")) {
+			for _, match := range variable.FindAllSubmatch(line, -1) {
+				lines[string(match[1])] = append(lines[string(match[1])], number)
+			}
+		}
+	}
+	return lines
+}
+
+// LineOfVariable returns the first line of the document, outside comments, that uses a variable, or else 0.
+func (d *Document) LineOfVariable(name string) int {
+	lines := d.file.variables()[name]
+	if i, _ := slices.BinarySearch(lines, d.Line); i < len(lines) && (d.lastLine == 0 || lines[i] <= d.lastLine) {
+		return lines[i]
 	}
 	return 0
 }

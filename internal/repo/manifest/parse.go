@@ -17,6 +17,9 @@ import (
 const (
 	MaxBytes = 16 << 20
 	MaxDepth = 200
+	// MaxValues counts keys too. maxMarks bounds the characters that can start one, so that a far denser file is not even parsed.
+	MaxValues = 1_000_000
+	maxMarks  = 2 * MaxValues
 	// MaxAliasNodes and MaxBytes bound what aliases may add to a file.
 	MaxAliasNodes = 200_000
 )
@@ -39,6 +42,9 @@ func Parse(data []byte) ([]*yaml.Node, *Fault) {
 	if len(data) > MaxBytes {
 		return nil, &Fault{1, fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20), true}
 	}
+	if len(data) > maxMarks && marks(data) > maxMarks {
+		return nil, tooDense(1)
+	}
 	var roots []*yaml.Node
 	var budget budget
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -57,6 +63,17 @@ func Parse(data []byte) ([]*yaml.Node, *Fault) {
 	}
 }
 
+func marks(data []byte) (count int) {
+	for _, mark := range []string{",", ": ", ":\n", ":\r", "- ", "-\n", "-\r", "? ", "[", "{"} {
+		count += bytes.Count(data, []byte(mark))
+	}
+	return count
+}
+
+func tooDense(line int) *Fault {
+	return &Fault{line, fmt.Sprintf("the file has more than the limit of %d keys and values", MaxValues), true}
+}
+
 func syntaxFault(err error, data []byte) *Fault {
 	fault := &Fault{Line: 1, Reason: "not valid YAML: " + syntaxError.ReplaceAllString(err.Error(), "")}
 	if match := syntaxError.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
@@ -72,15 +89,17 @@ func syntaxFault(err error, data []byte) *Fault {
 	return fault
 }
 
-// budget counts what aliases add, without expanding them.
-type budget struct{ nodes, bytes int }
+// budget counts all values, and the nodes and bytes that aliases add, without expanding those.
+type budget struct{ values, nodes, bytes int }
 
 func (b *budget) spend(n *yaml.Node, depth, aliasLine int) *Fault {
 	if aliasLine > 0 {
 		b.nodes++
 		b.bytes += len(n.Value)
 	}
-	switch {
+	switch b.values++; {
+	case b.values > MaxValues:
+		return tooDense(max(aliasLine, n.Line))
 	case depth > MaxDepth:
 		return &Fault{max(aliasLine, n.Line), fmt.Sprintf("nesting goes beyond the limit of %d levels", MaxDepth), true}
 	case b.nodes > MaxAliasNodes || b.bytes > MaxBytes:

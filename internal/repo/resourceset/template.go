@@ -3,8 +3,6 @@ package resourceset
 import (
 	"bytes"
 	"fmt"
-	"reflect"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -19,6 +17,7 @@ import (
 type compiled struct {
 	template *template.Template
 	current  input
+	budget   budget
 }
 
 func parse(text string) (*compiled, error) {
@@ -26,39 +25,13 @@ func parse(text string) (*compiled, error) {
 	functions := sprig.HermeticTxtFuncMap()
 	functions["inputs"] = func() input { return c.current }
 	functions["toYaml"], functions["mustToYaml"], functions["slugify"] = toYAML, toYAML, slugify
-	bound(functions)
+	c.budget.charge(functions)
 	var err error
 	c.template, err = template.New("").Option("missingkey=error").Delims("<<", ">>").Funcs(functions).Parse(text)
+	if err == nil {
+		countSteps(c.template)
+	}
 	return c, err
-}
-
-// maxCount bounds the numbers by which a template multiplies text or makes a list.
-const maxCount = 100_000
-
-// bound makes the functions that allocate as much as they are told refuse a huge number first.
-func bound(functions template.FuncMap) {
-	for _, name := range []string{"repeat", "until", "untilStep", "seq", "indent", "nindent"} {
-		inner := reflect.ValueOf(functions[name])
-		call := inner.Call
-		if inner.Type().IsVariadic() {
-			call = inner.CallSlice
-		}
-		functions[name] = reflect.MakeFunc(inner.Type(), func(args []reflect.Value) []reflect.Value {
-			if slices.ContainsFunc(args, isHuge) {
-				// text/template turns the panic of a function into an error.
-				panic(fmt.Errorf("a count is beyond the limit of %d", maxCount))
-			}
-			return call(args)
-		}).Interface()
-	}
-}
-
-func isHuge(arg reflect.Value) bool {
-	counts, _ := arg.Interface().([]int)
-	if arg.CanInt() {
-		counts = []int{int(arg.Int())}
-	}
-	return slices.ContainsFunc(counts, func(n int) bool { return n > maxCount || n < -maxCount })
 }
 
 func (c *compiled) execute(values input) ([]byte, error) {

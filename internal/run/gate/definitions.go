@@ -6,18 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/change"
+
 	"github.com/bringup-dev/bringup/internal/diagnose"
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/finding/rule"
 	"github.com/bringup-dev/bringup/internal/object"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
 )
-
-// StaleCRD is a rule.
-var StaleCRD = rule.Define("stale-crd", "After an upgrade, a CRD differs from the one that a new cluster gets.")
-
-const replaceFix = "Helm does not upgrade a chart's crds folder by itself. Add to the spec:\n  upgrade:\n    crds: CreateReplace"
 
 // staleCRDs finds the CRDs that a move left different from what a new cluster gets. It gives one finding for each unit.
 func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
@@ -41,13 +37,13 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 	}
 	var findings []finding.Finding
 	for _, owner := range slices.SortedFunc(maps.Keys(stale), object.Compare) {
-		f := place(m.to, StaleCRD, owner, owner, "spec", "upgrade", "crds")
+		f := place(m.to, change.StaleCRD, owner, owner, "spec", "upgrade", "crds")
 		f.Message = "these CRDs stay as they were, while a new cluster gets others: " + report.Some(stale[owner], 5)
 		f.Fix = "Something keeps Flux from updating them, such as the annotation kustomize.toolkit.fluxcd.io/ssa: IfNotPresent."
 		if m.replacesCRDs(owner) {
 			f.Fix = "Flux upgraded the chart before it had applied upgrade.crds to the release. Merge that setting first, and the bump afterwards."
 		} else if owner.Is(object.HelmRelease) {
-			f.Fix = replaceFix
+			f.Fix = change.ReplaceCRDsFix
 		}
 		if m.back {
 			f.Severity = finding.Warning
@@ -55,11 +51,10 @@ func (m move) staleCRDs(after state, outcome run.Outcome) []finding.Finding {
 		findings = append(findings, f)
 	}
 	for _, owner := range slices.SortedFunc(maps.Keys(replacedBySSA), object.Compare) {
-		f := place(m.to, StaleCRD, owner, owner, "spec", "upgrade", "crds")
+		f := place(m.to, change.StaleCRD, owner, owner, "spec", "upgrade", "crds")
 		f.Severity = finding.Warning
-		f.Fix = replaceFix
-		f.Message = "these CRDs were updated only because this release uses server-side apply; one that was first installed before Flux 2.8 " +
-			"does not, and would keep the old ones: " + report.Some(replacedBySSA[owner], 5)
+		f.Fix = change.ReplaceCRDsFix
+		f.Message = change.OnlyBySSA + report.Some(replacedBySSA[owner], 5)
 		findings = append(findings, f)
 	}
 	return findings

@@ -8,39 +8,36 @@ import (
 	"slices"
 
 	"github.com/bringup-dev/bringup/internal/finding"
-	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
 )
 
-// Options are those of a test, and the revision to start from.
+// Options are those of a test, whose Since is the revision to start from.
 type Options struct {
 	run.Options
-	// From is a Git ref or a folder.
-	From     string
 	Rollback bool
 }
 
 // gate is a job whose revision under test is the new one.
 type gate struct {
 	*run.Job
-	from string
-	// old is nil if the change adds the environment.
-	old *run.Input
+	// certain holds what the files alone tell about the upgrade.
+	certain []finding.Finding
 	// wanted is what a new cluster of the new revision holds, and original what one of the old revision holds.
 	wanted, original state
-	// cleanUp removes the old revision's files.
-	cleanUp func()
 }
 
 // Run gives a verdict on the change.
 func Run(ctx context.Context, options Options, progress run.Progress) (*report.Report, error) {
-	g := &gate{Job: run.NewJob("gate", options.Options, progress), from: options.From, cleanUp: func() {}}
-	defer func() { g.cleanUp() }()
+	g := &gate{Job: run.NewJob("gate", options.Options, progress)}
 	steps := []run.Step{
 		g.Read,
-		g.readOld,
-		g.describeChange,
+		g.ReadOld,
+		g.StopIfUnreached,
+		g.ExcuseInherited,
+		g.foresee,
+		g.Narrow,
+		g.stopIfNoVerdict,
 		g.installNew,
 		g.Close,
 		g.installOld,
@@ -54,31 +51,19 @@ func Run(ctx context.Context, options Options, progress run.Progress) (*report.R
 	return g.Finish(g.Run(ctx, steps...))
 }
 
-// describeChange records what changed, and ends the run if none of it reaches the environment.
-func (g *gate) describeChange(context.Context) error {
-	change := &report.Change{From: g.from, To: g.Input.Repository.Revision}
-	if change.To == "" {
-		change.To = "the working tree"
+// foresee looks at the whole of both revisions, before any unit is left out.
+func (g *gate) foresee(context.Context) error {
+	if g.certain = g.Delta.Certain(); g.Policy.Rejects(g.certain) && !g.Options.SkipCheck {
+		g.Findings = append(g.Delta.Foreseen(), g.Findings...)
+		g.Note("the upgrade is certain to fail, so no cluster is made; --skip-check rehearses it all the same")
+		return run.ErrDone
 	}
-	g.Change = change
-	before := &repo.Repository{}
-	if g.old != nil {
-		before = g.old.Repository
-		reaches, why := repo.Reaches(before, g.Input.Repository)
-		if !reaches {
-			g.Findings = nil
-			g.StandIns = nil
-			return run.ErrDone
-		}
-		change.Differences = []report.Difference{{Kind: "input", Name: why, Action: changed}}
-	}
-	if found := differences(before, g.Input.Repository); len(found) > 0 {
-		change.Differences = found
-	}
-	for _, d := range change.Differences[:min(len(change.Differences), 20)] {
-		g.Note("%s %s: %s", d.Kind, d.Name, d.Describe())
-	}
-	if g.Error != "" {
+	return nil
+}
+
+// stopIfNoVerdict records what was foreseen, and ends a run that has no verdict already.
+func (g *gate) stopIfNoVerdict(context.Context) error {
+	if g.Findings = append(g.Findings, g.certain...); g.Error != "" {
 		return run.ErrDone
 	}
 	return nil
@@ -98,7 +83,7 @@ func (g *gate) installNew(ctx context.Context) (err error) {
 	if err == nil && g.Outcome.Up {
 		g.wanted, err = readState(ctx, g.Cluster.Client)
 	}
-	if err == nil && g.old == nil {
+	if err == nil && g.Old == nil {
 		err = g.RunScenarios(ctx)
 	}
 	return err
@@ -107,13 +92,13 @@ func (g *gate) installNew(ctx context.Context) (err error) {
 // installOld brings the old revision up, in the cluster that is then upgraded.
 func (g *gate) installOld(ctx context.Context) (err error) {
 	switch {
-	case g.old != nil && g.old.Broken():
-		return g.oldIsBroken(g.old.Findings)
-	case g.old == nil || g.Input.Broken():
+	case g.Old != nil && g.Old.Broken():
+		return g.oldIsBroken(g.Old.Findings)
+	case g.Old == nil || g.Input.Broken():
 		return run.ErrDone
 	}
 	lease := run.Lease{Stays: true, Drills: g.Input.Suite.Commits(), For: 6 * g.Input.Settings.Timeout}
-	g.Cluster, err = run.Open(ctx, g.Record, g.old, lease)
+	g.Cluster, err = run.Open(ctx, g.Record, g.Old, lease)
 	if err != nil {
 		return err
 	}
@@ -130,7 +115,7 @@ func (g *gate) installOld(ctx context.Context) (err error) {
 		return g.oldIsBroken(was.Findings)
 	}
 	if g.Outcome.Up {
-		g.Findings = lowerInherited(g.Findings, was.Findings)
+		g.Findings = g.Excused(g.Findings, was.Findings)
 	}
 	return nil
 }
@@ -160,7 +145,7 @@ func (g *gate) upgrade(ctx context.Context) (err error) {
 	var moveErr error
 	err = g.Cluster.Scenarios(ctx, g.Record, g.Input, units, func(context.Context) ([]report.Unit, error) {
 		g.Stage("upgrading")
-		g.Outcome, moveErr = g.move(ctx, move{from: g.old, to: g.Input, before: g.original, wanted: g.wanted, when: "In the upgrade, "})
+		g.Outcome, moveErr = g.move(ctx, move{from: g.Old, to: g.Input, before: g.original, wanted: g.wanted, when: "In the upgrade, "})
 		g.Add(g.Outcome)
 		g.Stage("running the scenarios")
 		return g.Outcome.Units, moveErr
@@ -175,7 +160,7 @@ func (g *gate) rollBack(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	back, err := g.move(ctx, move{from: g.Input, to: g.old, before: now, wanted: g.original, when: "In the rollback, ", back: true})
+	back, err := g.move(ctx, move{from: g.Input, to: g.Old, before: now, wanted: g.original, when: "In the rollback, ", back: true})
 	if back.Up {
 		back.Units = g.Units
 	}
@@ -196,7 +181,7 @@ func (g *gate) move(ctx context.Context, m move) (run.Outcome, error) {
 	if err := g.Cluster.Switch(ctx, m.to); err != nil {
 		return run.Outcome{Units: g.Units}, err
 	}
-	outcome, err := g.Cluster.Current.Settle(ctx, g.Record)
+	outcome, err := g.settleUnlessLost(ctx, m)
 	if err != nil {
 		return outcome, err
 	}
@@ -209,21 +194,6 @@ func (g *gate) move(ctx context.Context, m move) (run.Outcome, error) {
 		outcome.Findings[i].Message = m.when + outcome.Findings[i].Message
 	}
 	return outcome, nil
-}
-
-// lowerInherited makes a warning of each error that the old revision has too, such as a gap in the order.
-func lowerInherited(findings, old []finding.Finding) []finding.Finding {
-	findings = slices.Clone(findings)
-	for i, f := range findings {
-		same := func(o finding.Finding) bool {
-			return o.Rule == f.Rule && o.Object == f.Object && o.Message == f.Message
-		}
-		if f.Severity == finding.Error && slices.ContainsFunc(old, same) {
-			findings[i].Severity = finding.Warning
-			findings[i].Message += ". The old revision has this fault too, so it does not count against the change."
-		}
-	}
-	return findings
 }
 
 // oldIsBroken records the faults of the old revision, and leaves no verdict: with nothing to upgrade from, no fault can be laid on the change.
@@ -239,5 +209,5 @@ func (g *gate) oldIsBroken(findings []finding.Finding) error {
 		}
 	}
 	g.Policy.WarnOnly = true
-	return fmt.Errorf("the old revision, %s, is itself broken, so the upgrade was not rehearsed and the change is not blamed.\n%s", g.from, newIs)
+	return fmt.Errorf("the old revision, %s, is itself broken, so the upgrade was not rehearsed and the change is not blamed.\n%s", g.Options.Since.From, newIs)
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/bringup-dev/bringup/internal/change"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -26,12 +28,6 @@ type definition struct {
 	schemas [sha256.Size]byte
 }
 
-// holdsState reports whether deleting an object loses something that Flux cannot make again.
-// Deleting a HelmRelease uninstalls it, so that counts.
-func holdsState(id object.ID) bool {
-	return id.Is(object.CRD, object.Namespace, object.VolumeClaim, object.HelmRelease) || !object.IsBuiltIn(id.Group) && !object.IsFlux(id.Group)
-}
-
 func readState(ctx context.Context, client *kube.Client) (state, error) {
 	s := state{objects: map[object.ID]metav1.ObjectMeta{}, definitions: map[object.ID]definition{}}
 	crds, err := client.List(ctx, object.CRD, "")
@@ -48,10 +44,10 @@ func readState(ctx context.Context, client *kube.Client) (state, error) {
 		}
 		d := definition{
 			kind:   schema.GroupKind{Group: object.String(spec, "group"), Kind: object.String(spec, "names", "kind")},
-			served: servedVersions(crd.Object), stored: object.Strings(crd.Object, "status", "storedVersions"), schemas: sha256.Sum256(versions),
+			served: change.Versions(crd.Object, "served"), stored: object.Strings(crd.Object, "status", "storedVersions"), schemas: sha256.Sum256(versions),
 		}
 		s.definitions[object.Of(&crd)] = d
-		if holdsState(object.New(d.kind, "", "")) && len(d.served) > 0 && crd.GetDeletionTimestamp() == nil {
+		if change.HoldsState(object.New(d.kind, "", "")) && len(d.served) > 0 && crd.GetDeletionTimestamp() == nil {
 			kinds = append(kinds, d.kind)
 		}
 	}

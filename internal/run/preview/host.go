@@ -102,6 +102,7 @@ func Host(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 func (h *host) start(ctx context.Context, progress run.Progress) reply {
 	job := h.first.job(progress)
 	err := run.Steps(ctx,
+		job.StopIfNoEngine,
 		job.Read,
 		job.StopIfBroken,
 		func(ctx context.Context) error { return h.open(ctx, job) },

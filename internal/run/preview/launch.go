@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/bringup-dev/bringup/internal/supervisor"
+
 	"github.com/bringup-dev/bringup/internal/cluster/ledger"
 	"github.com/bringup-dev/bringup/internal/run"
 )
@@ -27,7 +29,7 @@ func launch(ctx context.Context, book ledger.Ledger, request Request, progress r
 	cmd := exec.Command(self, "preview", HostCommand)
 	// In a session of its own, it has no terminal to be closed or interrupted from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Env = append(os.Environ(), "BRINGUP_STATE_DIR="+book.Dir)
+	cmd.Env = append(os.Environ(), "BRINGUP_STATE_DIR="+book.Dir, supervisor.Off)
 	cmd.Stderr = &stderr
 	lifeline, inErr := cmd.StdinPipe()
 	stdout, outErr := cmd.StdoutPipe()

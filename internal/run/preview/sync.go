@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bringup-dev/bringup/internal/change"
+
 	"github.com/bringup-dev/bringup/internal/config/grant"
 	"github.com/bringup-dev/bringup/internal/report"
 	"github.com/bringup-dev/bringup/internal/run"
@@ -39,14 +41,17 @@ func (h *host) sync(ctx context.Context, request Request, progress run.Progress)
 	return h.stay(ctx, job.Record, err)
 }
 
-// admit reads a revision, and ends the run if check refuses it or it needs another cluster.
+// admit reads a revision, and ends the run if check refuses it, Flux would not apply it, or it needs another cluster.
 func (h *host) admit(job *run.Job) run.Step {
 	return func(ctx context.Context) error {
 		err := job.Read(ctx)
 		if err == nil {
 			err = h.first.fits(h.cluster.Current.Input.Settings, job.Input.Settings)
 		}
-		if err == nil && job.Input.Broken() {
+		if err == nil {
+			job.Findings = append(change.Between(h.cluster.Current.Input.Repository, job.Input.Repository).UnappliedCharts(), job.Findings...)
+		}
+		if err == nil && job.Policy.Rejects(job.Findings) {
 			err = run.ErrDone
 		}
 		if err != nil {

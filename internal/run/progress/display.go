@@ -16,10 +16,17 @@ import (
 	"github.com/bringup-dev/bringup/internal/report/redact"
 )
 
-const redrawEvery = 100 * time.Millisecond
+const (
+	redrawEvery = 100 * time.Millisecond
+	// longestSilence is how long a brief log may say nothing while units are at work.
+	longestSilence = 30 * time.Second
+)
 
 // Display is safe for concurrent use. After Close it prints plain lines. It redacts a text before it cuts it to fit.
 type Display struct {
+	// Brief leaves out the units and scenarios that go well. Set it before the first call.
+	Brief bool
+
 	mu    sync.Mutex
 	out   io.Writer
 	color bool
@@ -33,7 +40,8 @@ type Display struct {
 	meters     []meter
 	units      []report.Unit
 	// said holds the last line printed about each unit.
-	said map[string]string
+	said      map[string]string
+	printedAt time.Time
 }
 
 type meter struct {
@@ -124,11 +132,22 @@ func (d *Display) Units(units []report.Unit) {
 	if d.size != nil {
 		return
 	}
+	ready := 0
+	var busy []string
 	for _, u := range d.units {
-		if news := describe(u); news != "" && news != d.said[u.ID] {
+		failing := !u.Ready && len(u.Retries) > 0
+		if news := describe(u); news != "" && news != d.said[u.ID] && (failing || !d.Brief) {
 			d.said[u.ID] = news
 			d.print("  " + report.Line(u.ID+" "+news))
 		}
+		if u.Ready {
+			ready++
+		} else if u.StartedAt != nil {
+			busy = append(busy, u.ID)
+		}
+	}
+	if d.Brief && len(busy) > 0 && time.Since(d.printedAt) > longestSilence {
+		d.print(fmt.Sprintf("  %d of %d units Ready; waiting for %s", ready, len(d.units), report.Line(report.Some(busy, 3))))
 	}
 }
 
@@ -151,6 +170,9 @@ func describe(u report.Unit) string {
 func (d *Display) Scenario(s report.Scenario) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if d.Brief && s.Status != report.Failed {
+		return
+	}
 	_, color := s.Status.Mark()
 	d.print("  " + color.Paint(d.color, string(s.Status)+":") + " " + report.Line(redact.Text(s.Name)))
 }
@@ -174,6 +196,7 @@ func (d *Display) keepStage() {
 
 // print writes a line that stays, above whatever is redrawn.
 func (d *Display) print(line string) {
+	d.printedAt = time.Now()
 	clock := fmt.Sprintf("[%6s] ", report.Duration(time.Since(d.began)))
 	d.write(d.erase() + report.Dim.Paint(d.color, clock) + line + "\n")
 }

@@ -52,6 +52,23 @@ func TestALogGetsOneLineForEachThingThatHappened(t *testing.T) {
 		"  HelmRelease/a/b is Ready after 12s", "  skipped: a request passes")
 }
 
+func TestABriefLogHasOnlyFailuresAndBreaksALongSilence(t *testing.T) {
+	var out bytes.Buffer
+	d := New(&out)
+	d.Brief = true
+	d.Stage("Waiting for Flux")
+	units := []report.Unit{{ID: "HelmRelease/a/done", Ready: true}, {ID: "HelmRelease/a/slow", StartedAt: &began}, {ID: "HelmRelease/a/later"}}
+	d.Units(units)
+	d.printedAt = began
+	d.Units(units)
+	units[1].Retries = []string{"no route"}
+	d.Units(units)
+	d.Scenario(report.Scenario{Name: "a secret arrives", Status: report.Passed})
+	d.Scenario(report.Scenario{Name: "a request passes", Status: report.Failed})
+	expectLines(t, out.String(), "Waiting for Flux", "  1 of 3 units Ready; waiting for HelmRelease/a/slow",
+		"  HelmRelease/a/slow failed an attempt: no route", "  failed: a request passes")
+}
+
 func TestAMeterInALogSpeaksOnceInTenPercent(t *testing.T) {
 	var out bytes.Buffer
 	d := New(&out)

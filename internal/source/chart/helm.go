@@ -52,12 +52,12 @@ type Release struct {
 }
 
 // NewRelease joins a chart to its entry in the settings.
-func NewRelease(ctx context.Context, r *repo.Repository, c *repo.Chart, fetched Package) (*Release, error) {
+func NewRelease(r *repo.Repository, c *repo.Chart, fetched Package) (*Release, error) {
 	chart, err := fetched.load()
 	if err != nil {
 		return nil, err
 	}
-	values, err := valuesOf(ctx, r, c)
+	values, err := valuesOf(r, c)
 	if err != nil {
 		return nil, config.UsageError{Err: err}
 	}

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bringup-dev/bringup/internal/repo"
 	"github.com/bringup-dev/bringup/internal/repo/repotest"
+	"github.com/bringup-dev/bringup/internal/source/snapshot"
 )
 
 func TestTheCRDsFollowTheReleasesValuesUnlessTheyGiveNone(t *testing.T) {
@@ -31,7 +33,7 @@ func TestTheCRDsFollowTheReleasesValuesUnlessTheyGiveNone(t *testing.T) {
 			repotest.File("broker/charts/kinds/crds/queues.yaml", crd("queues")))
 		r, _ := repotest.Load(t, dir, "production")
 		entry := r.Bootstrap.Charts[0]
-		release := must(NewRelease(t.Context(), r, entry, must(Fetch(t.Context(), nil, entry.Source))))
+		release := must(NewRelease(r, entry, must(Fetch(t.Context(), nil, entry.Source))))
 		var got []string
 		for _, u := range must(release.render(t.Context(), capabilities{})) {
 			got = append(got, u.GetName())
@@ -39,5 +41,27 @@ func TestTheCRDsFollowTheReleasesValuesUnlessTheyGiveNone(t *testing.T) {
 		if slices.Sort(got); strings.Join(got, " ") != want {
 			t.Errorf("%s gives %v, want %s", values, got, want)
 		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestValuesFilesReplaceThoseOfALocalChart(t *testing.T) {
+	source := repo.ChartSource{Chart: "app", ValuesFiles: []string{"./small.yaml", "absent.yaml"}, Files: snapshot.Of([]snapshot.File{
+		{Path: "app/Chart.yaml", Data: []byte("{apiVersion: v2, name: app, version: 1.0.0}")},
+		{Path: "app/values.yaml", Data: []byte("{size: large, colour: red}")},
+		{Path: "small.yaml", Data: []byte("size: small")},
+	})}
+	if _, err := Fetch(t.Context(), nil, source); err == nil || !strings.Contains(err.Error(), "absent.yaml") {
+		t.Errorf("a missing file gave %v", err)
+	}
+	source.Lenient = true
+	if values := must(must(Fetch(t.Context(), nil, source)).load()).Values; len(values) != 1 || values["size"] != "small" {
+		t.Errorf("the values are %v", values)
 	}
 }

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -29,6 +30,15 @@ type Login struct {
 }
 
 type loginKey struct{}
+
+// LoginOf reads the keys that Flux reads in a source's Secret.
+func LoginOf(data map[string]string) Login {
+	return Login{
+		Username: data["username"], Password: data["password"], Token: data["bearerToken"],
+		DockerConfig: data[".dockerconfigjson"], Identity: data["identity"], KnownHosts: data["known_hosts"],
+		CA: cmp.Or(data["ca.crt"], data["caFile"]), Certificate: cmp.Or(data["tls.crt"], data["certFile"]), Key: cmp.Or(data["tls.key"], data["keyFile"]),
+	}
+}
 
 // WithLogin gives the requests of a context one more login for their host.
 func WithLogin(ctx context.Context, login Login) context.Context {

@@ -32,6 +32,7 @@ type Fetcher struct {
 	registries memo[registrySession, http.RoundTripper]
 	logins     memo[string, []credential]
 	remotes    memo[string, gitRemote]
+	public     memo[string, bool]
 	// refusals spares an account from being locked by retries with one wrong password.
 	refusals memo[attempt, error]
 }

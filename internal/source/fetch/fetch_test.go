@@ -7,7 +7,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -209,25 +208,6 @@ func TestARedirectDoesNotCarryALoginAway(t *testing.T) {
 	ctx := fetch.WithLogin(t.Context(), fetch.Login{Username: fetchtest.User, Password: right})
 	if _, body, err := do(ctx, f, http.MethodGet, origin.URL+"/app.tgz"); body != "got:" {
 		t.Errorf("the answer is %q, %v", body, err)
-	}
-}
-
-func TestOnlyAMirrorThatNeedsNothingIsOpen(t *testing.T) {
-	c := fetchtest.Start(t)
-	exempt := "NO_PROXY=.corp.test"
-	for _, mirror := range []struct {
-		why, scheme string
-		environment []string
-		open        bool
-	}{
-		{"NO_PROXY names it", "http", append(c.Environment(fetchtest.Logins{}), exempt), true},
-		{"it is behind the proxy", "http", c.Environment(fetchtest.Logins{}), false},
-		{"it has a login", "http", append(c.Environment(fetchtest.Logins{Docker: right}), exempt), false},
-		{"it has a certificate", "https", append(c.Environment(fetchtest.Logins{}), exempt), false},
-	} {
-		if open := fetcher(t, config.Mirrors{}, mirror.environment...).Open(&url.URL{Scheme: mirror.scheme, Host: fetchtest.Host}); open != mirror.open {
-			t.Errorf("%s: Open is %t", mirror.why, open)
-		}
 	}
 }
 

@@ -76,3 +76,9 @@ func (f *Fetcher) onMirror(location string) bool {
 	}
 	return false
 }
+
+// InCluster reports whether a host is the full name of a Service or pod, which only the cluster can fetch from.
+func InCluster(host string) bool {
+	host = strings.TrimSuffix(host, ".")
+	return strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".cluster.local")
+}

@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
@@ -60,6 +61,9 @@ func (f *Fetcher) fromRegistry(request *http.Request) (*http.Response, error) {
 		// A login comes first, since it raises the rate limit. A stale one is refused even for what is public.
 		credentials: lazily(
 			func() []credential {
+				if request.Context().Value(anonymousKey{}) != nil {
+					return nil
+				}
 				return withheldInTheClear(request.Context(), address, f.registryLogins(repository))
 			},
 			just(own.anonymous()), just(own.credentials(host)...),
@@ -106,12 +110,18 @@ func relinkNextPage(header http.Header, path string) {
 	}
 }
 
-// Open reports whether a container runtime can pull from a mirror by itself: by plain HTTP, with no login and no proxy.
-func (f *Fetcher) Open(mirror *url.URL) bool {
-	registry, err := name.NewRegistry(mirror.Host)
-	if err != nil || mirror.Scheme != "http" {
-		return false
-	}
-	proxy, err := f.proxy(mirror)
-	return err == nil && proxy == nil && len(f.registryLogins(registry)) == 0
+type anonymousKey struct{}
+
+// Public reports whether a registry gives what an address names to someone with no login.
+func (f *Fetcher) Public(ctx context.Context, address *url.URL) bool {
+	repository, _, _ := Pulled(address.Path)
+	public, _ := f.public.get(address.Host+"/"+repository, func() (bool, error) {
+		request, err := http.NewRequestWithContext(context.WithValue(WithLogin(ctx, Login{}), anonymousKey{}, true), http.MethodHead, address.String(), nil)
+		if err != nil {
+			return false, err
+		}
+		response, err := f.RoundTrip(request)
+		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK, nil
+	})
+	return public
 }

@@ -22,7 +22,7 @@ func (s *Snapshot) Archived(ignore string) *Snapshot {
 	slices.SortStableFunc(ignoreFiles, func(a, b File) int { return strings.Count(a.Path, "/") - strings.Count(b.Path, "/") })
 	var patterns []gitignore.Pattern
 	for _, f := range ignoreFiles {
-		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(f.Data), parts(path.Dir(f.Path)))...)
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(f.Content()), parts(path.Dir(f.Path)))...)
 	}
 	patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(ignore), nil)...)
 

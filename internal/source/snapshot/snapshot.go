@@ -15,7 +15,27 @@ type File struct {
 	// Path is relative to the tree, with forward slashes.
 	Path       string
 	Executable bool
-	Data       []byte
+	// Data is nil in a list of files if this one is bulk, which is left on disk until Get or Content asks for it.
+	Data []byte
+
+	bulk func() []byte
+	size int
+}
+
+// Content returns the data, of bulk too.
+func (f File) Content() []byte {
+	if f.Data == nil && f.bulk != nil {
+		return f.bulk()
+	}
+	return f.Data
+}
+
+// Size is the length of the content.
+func (f File) Size() int {
+	if f.Data == nil {
+		return f.size
+	}
+	return len(f.Data)
 }
 
 // Snapshot is a set of files, sorted by path. What was checked is what gets served.
@@ -38,8 +58,8 @@ func Of(files []File) *Snapshot {
 func (s *Snapshot) Digest() string {
 	hash := sha256.New()
 	for _, f := range s.Files {
-		hash.Write(fmt.Appendf(nil, "%q %t %d\n", f.Path, f.Executable, len(f.Data)))
-		hash.Write(f.Data)
+		hash.Write(fmt.Appendf(nil, "%q %t %d\n", f.Path, f.Executable, len(f.Content())))
+		hash.Write(f.Content())
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
@@ -47,7 +67,9 @@ func (s *Snapshot) Digest() string {
 // Get returns the file at a clean path.
 func (s *Snapshot) Get(path string) (File, bool) {
 	if i, found := s.search(path); found {
-		return s.Files[i], true
+		file := s.Files[i]
+		file.Data = file.Content()
+		return file, true
 	}
 	return File{}, false
 }

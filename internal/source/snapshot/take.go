@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/fluxcd/pkg/sourceignore"
@@ -24,6 +26,29 @@ const (
 	MaxFileBytes = 100 << 20
 	MaxTreeBytes = 512 << 20
 )
+
+// Bulk is what Flux seldom reads: YAML too large to build, any other large file, and small ones once there are very many.
+const (
+	bulkYAML  = 16 << 20
+	bulkFile  = 128 << 10
+	bulkTotal = 32 << 20
+)
+
+// onDisk returns what reads a file later. One that is deleted by then is empty.
+func onDisk(root *os.Root, name string) (func() []byte, error) {
+	file, err := root.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	dir := root.Name()
+	return sync.OnceValue(func() (data []byte) {
+		if file, err := os.OpenInRoot(dir, name); err == nil {
+			defer file.Close()
+			data, _ = io.ReadAll(io.LimitReader(file, MaxFileBytes))
+		}
+		return data
+	}), file.Close()
+}
 
 // Take reads the files of a folder that Git does not ignore, committed or not. It drops symlinks, as Flux does.
 // Exclude lists files and folders, relative to the current one, to leave out.
@@ -45,8 +70,18 @@ func Take(ctx context.Context, dir string, exclude ...string) (*Snapshot, error)
 	if err != nil {
 		return nil, err
 	}
-	for i := range files {
-		if files[i].Data, err = root.ReadFile(files[i].Path); err != nil {
+	others := 0
+	for i, f := range files {
+		isYAML := slices.Contains([]string{".yaml", ".yml"}, path.Ext(f.Path))
+		if !isYAML && f.size <= bulkFile {
+			others += f.size
+		}
+		if isYAML && f.size <= bulkYAML || !isYAML && f.size <= bulkFile && others <= bulkTotal {
+			files[i].Data, err = root.ReadFile(f.Path)
+		} else {
+			files[i].bulk, err = onDisk(root, f.Path)
+		}
+		if err != nil {
 			return nil, config.UsageError{Err: err}
 		}
 	}
@@ -95,7 +130,7 @@ func measure(root *os.Root, paths []string) ([]File, error) {
 			return nil, config.Usagef("%s is larger than the limit of %d MiB: %s", p, MaxFileBytes>>20, fix)
 		case info.Mode().IsRegular():
 			total += info.Size()
-			files = append(files, File{Path: p, Executable: info.Mode()&0o100 != 0})
+			files = append(files, File{Path: p, Executable: info.Mode()&0o100 != 0, size: int(info.Size())})
 		}
 	}
 	if total > MaxTreeBytes {

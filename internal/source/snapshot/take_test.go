@@ -90,13 +90,15 @@ func TestAtRef(t *testing.T) {
 	dir, old := rt.New(t, "-- fleet/a --\nold\n-- other --\n"), t.TempDir()
 	rt.Commit(t, dir)
 	rt.Write(t, dir, "-- fleet/a --\nnew\n-- fleet/b --\n")
-	must(t, snapshot.AtRef(t.Context(), filepath.Join(dir, "fleet"), "main", old))
+	files, err := snapshot.AtRef(t.Context(), filepath.Join(dir, "fleet"), "main")
+	must(t, err)
+	must(t, files.Export(old))
 	wantFiles(t, take(t, old), "a")
 	if f, _ := take(t, old).Get("a"); string(f.Data) != "old\n" {
 		t.Errorf("got %q", f.Data)
 	}
 	for _, ref := range []string{"mian", "--help"} {
-		if err := snapshot.AtRef(t.Context(), dir, ref, old); !errors.As(err, &config.UsageError{}) || !strings.Contains(err.Error(), "one of: main") {
+		if _, err := snapshot.AtRef(t.Context(), dir, ref); !errors.As(err, &config.UsageError{}) || !strings.Contains(err.Error(), "one of: main") {
 			t.Errorf("%s gives %v", ref, err)
 		}
 	}

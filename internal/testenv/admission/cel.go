@@ -11,12 +11,12 @@ import (
 	"github.com/bringup-dev/bringup/internal/object"
 )
 
-// The helpers below write CEL. Whatever comes from a repository passes through literal, so it stays data.
+// The helpers below write CEL. Whatever comes from a repository passes through Literal, so it stays data.
 
-const objectKey = `(request.namespace + "/" + object.metadata.name)`
+const objectKey = `((has(request.namespace) ? request.namespace : "") + "/" + object.metadata.name)`
 
-// literal writes a value that has a JSON form.
-func literal(value any) string {
+// Literal writes a value that has a JSON form.
+func Literal(value any) string {
 	data, err := json.Marshal(value)
 	if err == nil {
 		err = json.Unmarshal(data, &value)
@@ -49,32 +49,35 @@ func jsonLiteral(value any) string {
 	}
 }
 
-// set is a list of one patch that gives a path the value of an expression.
-func set(path, expression string) string { return "[" + setPatch(literal(path), expression) + "]" }
+// Set is a list of one patch that gives a path the value of an expression.
+func Set(path, expression string) string { return "[" + SetPatch(Literal(path), expression) + "]" }
 
-func setPatch(pathExpression, expression string) string {
+// SetPatch is one patch, whose path is an expression too.
+func SetPatch(pathExpression, expression string) string {
 	return fmt.Sprintf(`JSONPatch{op: "add", path: %s, value: %s}`, pathExpression, expression)
 }
 
-// drop is a list of patches that remove those of the fields that the mapping at a path has.
-func drop(path string, fields ...string) string {
+// Drop is a list of patches that remove those of the fields that the mapping at a path has.
+func Drop(path string, fields ...string) string {
 	return fmt.Sprintf(`%s.filter(f, f in object%s).map(f, JSONPatch{op: "remove", path: %s + string(f)})`,
-		literal(fields), strings.ReplaceAll(path, "/", "."), literal(path+"/"))
+		Literal(fields), strings.ReplaceAll(path, "/", "."), Literal(path+"/"))
 }
 
-func all(patches ...string) string { return strings.Join(patches, " + ") }
+// All joins lists of patches.
+func All(patches ...string) string { return strings.Join(patches, " + ") }
 
-func when(condition, patches string) string { return choose(condition, patches, "[]") }
+// When gives the patches only if a condition holds.
+func When(condition, patches string) string { return choose(condition, patches, "[]") }
 
 func choose(condition, then, otherwise string) string {
 	return fmt.Sprintf("((%s) ? (%s) : (%s))", condition, then, otherwise)
 }
 
-// among is true for the objects with these IDs.
-func among(ids []object.ID) string {
+// Among is true for the objects with these IDs.
+func Among(ids []object.ID) string {
 	keys := make([]string, len(ids))
 	for i, id := range ids {
 		keys[i] = id.Namespace + "/" + id.Name
 	}
-	return objectKey + " in " + literal(keys)
+	return objectKey + " in " + Literal(keys)
 }

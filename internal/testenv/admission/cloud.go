@@ -31,17 +31,17 @@ func InternalBalancers(ranges []string) []Policy {
 	return []Policy{
 		{
 			name: "internal-services", resources: resources("", "services"),
-			condition: "has(object.spec) && (" + balanced + " || object.spec.?loadBalancerSourceRanges.orValue([]) == " + literal(ranges) + ")",
+			condition: "has(object.spec) && (" + balanced + " || object.spec.?loadBalancerSourceRanges.orValue([]) == " + Literal(ranges) + ")",
 			// A network load balancer opens the nodes' own ports to its ranges, and nodes can have public addresses.
 			// A Service that changes its type must lose the ranges, which no other type may have.
 			mutations: []string{choose(balanced,
-				all(annotate(internalService), unannotate(awsBalancer+"eip-allocations"), set("/spec/loadBalancerSourceRanges", literal(ranges))),
-				drop("/spec", "loadBalancerSourceRanges"),
+				All(Annotate(internalService), unannotate(awsBalancer+"eip-allocations"), Set("/spec/loadBalancerSourceRanges", Literal(ranges))),
+				Drop("/spec", "loadBalancerSourceRanges"),
 			)},
 		},
 		{
 			name: "internal-ingresses", resources: resources("networking.k8s.io", "ingresses"),
-			mutations: []string{annotate(map[string]string{"alb.ingress.kubernetes.io/scheme": "internal"})},
+			mutations: []string{Annotate(map[string]string{"alb.ingress.kubernetes.io/scheme": "internal"})},
 		},
 		{
 			name: "internal-classes",
@@ -52,7 +52,7 @@ func InternalBalancers(ranges []string) []Policy {
 			),
 			condition: facesInternet,
 			mutations: []string{
-				set("/spec/scheme", `"internal"`),
+				Set("/spec/scheme", `"internal"`),
 				`object.spec.?loadBalancerSubnets.orValue([]).transformList(i, subnet, has(subnet.eipAllocation),
 					JSONPatch{op: "remove", path: "/spec/loadBalancerSubnets/" + string(i) + "/eipAllocation"})`,
 			},
@@ -63,16 +63,16 @@ func InternalBalancers(ranges []string) []Policy {
 // TaggedVolumes gives these parameters to each StorageClass for EBS.
 func TaggedVolumes(parameters map[string]string) Policy {
 	keys := slices.Sorted(maps.Keys(parameters))
-	patches := []string{when("!has(object.parameters)", set("/parameters", "{}"))}
+	patches := []string{When("!has(object.parameters)", Set("/parameters", "{}"))}
 	for _, key := range keys {
-		patches = append(patches, set("/parameters/"+pointerKey(key), literal(parameters[key])))
+		patches = append(patches, Set("/parameters/"+pointerKey(key), Literal(parameters[key])))
 	}
 	// Parameters cannot be changed, so a class that was made without these stays so.
-	changeable := "(oldObject == null || " + literal(keys) + ".all(key, key in oldObject.?parameters.orValue({})))"
+	changeable := "(oldObject == null || " + Literal(keys) + ".all(key, key in oldObject.?parameters.orValue({})))"
 	return Policy{
 		name: "tagged-volumes", resources: resources("storage.k8s.io", "storageclasses"),
 		condition: `object.?provisioner.orValue("") in ["ebs.csi.aws.com", "kubernetes.io/aws-ebs"] && ` + changeable,
-		mutations: []string{all(patches...)},
+		mutations: []string{All(patches...)},
 	}
 }
 
@@ -81,20 +81,21 @@ func NodeIdentity() Policy {
 	const role = "eks.amazonaws.com/role-arn"
 	return Policy{
 		name: "node-identity", resources: resources("", "serviceaccounts"),
-		condition: literal(role) + " in " + annotations, mutations: []string{unannotate(role)},
+		condition: Literal(role) + " in " + annotations, mutations: []string{unannotate(role)},
 	}
 }
 
-func annotate(values map[string]string) string {
-	patches := []string{when("!has(object.metadata.annotations)", set("/metadata/annotations", "{}"))}
+// Annotate is a list of patches that set annotations.
+func Annotate(values map[string]string) string {
+	patches := []string{When("!has(object.metadata.annotations)", Set("/metadata/annotations", "{}"))}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		patches = append(patches, set("/metadata/annotations/"+pointerKey(key), literal(values[key])))
+		patches = append(patches, Set("/metadata/annotations/"+pointerKey(key), Literal(values[key])))
 	}
-	return all(patches...)
+	return All(patches...)
 }
 
 func unannotate(key string) string {
-	return when(literal(key)+" in "+annotations, `[JSONPatch{op: "remove", path: `+literal("/metadata/annotations/"+pointerKey(key))+"}]")
+	return When(Literal(key)+" in "+annotations, `[JSONPatch{op: "remove", path: `+Literal("/metadata/annotations/"+pointerKey(key))+"}]")
 }
 
 func pointerKey(key string) string { return strings.NewReplacer("~", "~0", "/", "~1").Replace(key) }

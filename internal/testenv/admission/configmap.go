@@ -6,10 +6,10 @@ import "github.com/bringup-dev/bringup/internal/object"
 func PinnedData(id object.ID, data map[string]string) Policy {
 	return Policy{
 		name: "pinned-" + id.Name, resources: resources("", "configmaps"),
-		condition: "has(object.metadata.name) && has(object.metadata.namespace) && " + among([]object.ID{id}),
-		mutations: []string{all(
-			when("!has(object.data)", set("/data", "{}")),
-			literal(data)+".transformList(key, value, "+setPatch(`"/data/" + key`, "value")+")",
+		condition: "has(object.metadata.name) && has(object.metadata.namespace) && " + Among([]object.ID{id}),
+		mutations: []string{All(
+			When("!has(object.data)", Set("/data", "{}")),
+			Literal(data)+".transformList(key, value, "+SetPatch(`"/data/" + key`, "value")+")",
 		)},
 	}
 }

@@ -24,16 +24,16 @@ var IdleControllers = []string{"notification-controller", "image-reflector-contr
 func Controllers(tuned tuning.Set) []Policy {
 	deployments := resources("apps", "deployments")
 	flux := Policy{name: "flux", resources: deployments, labels: map[string]any{"app.kubernetes.io/part-of": "flux"}}
-	flux.mutations = append(flux.mutations, when(runs(IdleControllers...), set("/spec/replicas", "0")))
+	flux.mutations = append(flux.mutations, When(runs(IdleControllers...), Set("/spec/replicas", "0")))
 	for _, name := range []string{tuning.SourceController, tuning.KustomizeController, tuning.HelmController} {
 		for _, patches := range tune(name, tuned, "--events-addr=") {
-			flux.mutations = append(flux.mutations, when(runs(name), patches))
+			flux.mutations = append(flux.mutations, When(runs(name), patches))
 		}
 	}
 	if tuned.Has(tuning.DirectArtifacts) {
 		const flag = "--storage-adv-addr="
-		usual := "!object.spec.template.spec.?hostNetwork.orValue(false) && " + args + ".exists(a, a.startsWith(" + literal(flag+"source-controller.") + "))"
-		flux.mutations = append(flux.mutations, when(usual, all(
+		usual := "!object.spec.template.spec.?hostNetwork.orValue(false) && " + args + ".exists(a, a.startsWith(" + Literal(flag+"source-controller.") + "))"
+		flux.mutations = append(flux.mutations, When(usual, All(
 			withFlag(flag+"$(BRINGUP_POD_IP):9090"),
 			withEnv(map[string]any{"name": "BRINGUP_POD_IP", "valueFrom": map[string]any{"fieldRef": map[string]string{"apiVersion": "v1", "fieldPath": "status.podIP"}}}),
 		)))
@@ -46,7 +46,7 @@ func Controllers(tuned tuning.Set) []Policy {
 }
 
 func runs(names ...string) string {
-	return container + ".image.matches(" + literal("(^|/)("+strings.Join(names, "|")+")([:@]|$)") + ")"
+	return container + ".image.matches(" + Literal("(^|/)("+strings.Join(names, "|")+")([:@]|$)") + ")"
 }
 
 // tune gives one mutation, or none if nothing differs.
@@ -57,7 +57,7 @@ func tune(program string, tuned tuning.Set, flags ...string) []string {
 		conditions[flag] = "true"
 		if gate, isGate := strings.CutPrefix(flag, "--feature-gates="); isGate {
 			name, _, _ := strings.Cut(gate, "=")
-			conditions[flag] = fmt.Sprintf("!%s.exists(a, a != %s && a.contains(%s))", args, literal(flag), literal(name+"="))
+			conditions[flag] = fmt.Sprintf("!%s.exists(a, a != %s && a.contains(%s))", args, Literal(flag), Literal(name+"="))
 		}
 	}
 	if least := tuned.Workers(program); least > 0 {
@@ -83,13 +83,13 @@ func tune(program string, tuned tuning.Set, flags ...string) []string {
 	}
 	if tuned.Has(tuning.QuickProbes) {
 		probe := containerPath + "/readinessProbe/"
-		patches = append(patches, when("has("+container+".readinessProbe)",
-			all(set(probe+"periodSeconds", "1"), set(probe+"initialDelaySeconds", "0"), set(probe+"failureThreshold", "10"))))
+		patches = append(patches, When("has("+container+".readinessProbe)",
+			All(Set(probe+"periodSeconds", "1"), Set(probe+"initialDelaySeconds", "0"), Set(probe+"failureThreshold", "10"))))
 	}
 	if len(patches) == 0 {
 		return nil
 	}
-	return []string{all(patches...)}
+	return []string{All(patches...)}
 }
 
 func withFlag(flag string) string { return withFlagsIf(map[string]string{flag: "true"}) }
@@ -97,11 +97,11 @@ func withFlag(flag string) string { return withFlagsIf(map[string]string{flag: "
 // withFlagsIf puts flags last, where they win. The repository's own stay, so that they can still be read.
 func withFlagsIf(conditions map[string]string) string {
 	flags := slices.Sorted(maps.Keys(conditions))
-	list := fmt.Sprintf("%s.filter(a, !(a in %s))", args, literal(flags))
+	list := fmt.Sprintf("%s.filter(a, !(a in %s))", args, Literal(flags))
 	for _, flag := range flags {
-		list += " + " + when(conditions[flag], literal([]string{flag}))
+		list += " + " + When(conditions[flag], Literal([]string{flag}))
 	}
-	return set(containerPath+"/args", list)
+	return Set(containerPath+"/args", list)
 }
 
 func withEnv(variables ...map[string]any) string {
@@ -109,14 +109,14 @@ func withEnv(variables ...map[string]any) string {
 	for _, variable := range variables {
 		names = append(names, variable["name"])
 	}
-	return set(containerPath+"/env", fmt.Sprintf("%s.?env.orValue([]).filter(e, !(e.name in %s)) + %s", container, literal(names), literal(variables)))
+	return Set(containerPath+"/env", fmt.Sprintf("%s.?env.orValue([]).filter(e, !(e.name in %s)) + %s", container, Literal(names), Literal(variables)))
 }
 
 // withMemory raises the limit. One that is too small for even a single worker is the repository's fault, and stays.
 func withMemory(least string) string {
 	limit := "quantity(string(dyn(" + container + `).?resources.?limits.?memory.orValue("0")))`
-	return when(fmt.Sprintf(`!%s.isLessThan(quantity("256Mi")) && %[1]s.isLessThan(quantity(%s))`, limit, literal(least)),
-		set(containerPath+"/resources/limits/memory", literal(least)))
+	return When(fmt.Sprintf(`!%s.isLessThan(quantity("256Mi")) && %[1]s.isLessThan(quantity(%s))`, limit, Literal(least)),
+		Set(containerPath+"/resources/limits/memory", Literal(least)))
 }
 
 // Instance pins the Flux that the operator installs to one of the versions that it bundles, or that an artifact has.
@@ -125,13 +125,13 @@ func Instance(version, artifact string) Policy {
 	policy := Policy{
 		name: "instance", resources: resources(object.OperatorGroup, "fluxinstances"),
 		condition: "has(object.spec) && has(object.spec.distribution)",
-		mutations: []string{all(set("/spec/distribution/version", literal(version)), drop("/spec/distribution", "artifact", "artifactPullSecret"))},
+		mutations: []string{All(Set("/spec/distribution/version", Literal(version)), Drop("/spec/distribution", "artifact", "artifactPullSecret"))},
 	}
 	if version == "" {
-		policy.mutations = []string{drop("/spec/distribution", "artifactPullSecret")}
+		policy.mutations = []string{Drop("/spec/distribution", "artifactPullSecret")}
 	}
 	if artifact != "" {
-		policy.mutations = append(policy.mutations, set("/spec/distribution/artifact", literal(artifact)))
+		policy.mutations = append(policy.mutations, Set("/spec/distribution/artifact", Literal(artifact)))
 	}
 	return policy
 }

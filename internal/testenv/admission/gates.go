@@ -16,10 +16,10 @@ func Gates(gates map[string]string) []Policy {
 	for _, controller := range slices.Sorted(maps.Keys(gates)) {
 		name, _, _ := strings.Cut(gates[controller], "=")
 		own := container + ".?args.orValue([])"
-		unset := fmt.Sprintf("!%s.exists(a, a.contains(%s))", own, literal(name+"="))
+		unset := fmt.Sprintf("!%s.exists(a, a.contains(%s))", own, Literal(name+"="))
 		// It goes first, since tuning keeps its own flags last.
-		withGate := literal([]string{"--feature-gates=" + gates[controller]}) + " + " + own
-		policy.mutations = append(policy.mutations, when(runs(controller)+" && "+unset, set(containerPath+"/args", withGate)))
+		withGate := Literal([]string{"--feature-gates=" + gates[controller]}) + " + " + own
+		policy.mutations = append(policy.mutations, When(runs(controller)+" && "+unset, Set(containerPath+"/args", withGate)))
 	}
 	return []Policy{policy}
 }

@@ -86,7 +86,7 @@ func removeOthers(ctx context.Context, client *kube.Client, id string) error {
 func probePolicy(name string) Policy {
 	policy := Policy{
 		name: name, labels: map[string]any{ownerLabel: name}, condition: "true",
-		mutations: []string{set("/metadata/annotations", `{"seen": "true"}`)},
+		mutations: []string{Set("/metadata/annotations", `{"seen": "true"}`)},
 	}
 	for _, kind := range slices.SortedFunc(maps.Keys(probed), func(a, b schema.GroupKind) int { return cmp.Compare(a.Kind, b.Kind) }) {
 		policy.resources = append(policy.resources, resources(kind.Group, probed[kind])...)

@@ -12,29 +12,38 @@ const hasController = `^(v1$|apps/|batch/|policy/|apiextensions\.k8s\.io/|(sourc
 
 // WithoutContainers removes what would call a pod, or wait for the status that a pod would write.
 func WithoutContainers() []Policy {
-	orphaned := "!item.apiVersion.matches(" + literal(hasController) + ")"
+	return unserved("!item.apiVersion.matches("+Literal(hasController)+")", "true", "true")
+}
+
+// WithoutControllers does the same for some API groups and APIServices alone.
+func WithoutControllers(groups []string, services []object.ID) []Policy {
+	return unserved(`item.apiVersion.split("/")[0] in `+Literal(groups), "object.spec.group in "+Literal(groups), Among(services))
+}
+
+// unserved takes the conditions for an item that a unit waits for, for a CRD and for an APIService.
+func unserved(orphaned, definition, service string) []Policy {
 	each := func(list, condition, patch string) string {
 		return fmt.Sprintf("object.spec.%s.transformList(i, item, %s, %s)", list, condition, patch)
 	}
 	return []Policy{
 		{
 			name: "conversion-webhooks", resources: resources(object.CRD.Group, "customresourcedefinitions"),
-			condition: `object.?spec.conversion.strategy.orValue("") == "Webhook"`,
-			mutations: []string{set("/spec/conversion", `{"strategy": "None"}`)},
+			condition: `object.?spec.conversion.strategy.orValue("") == "Webhook" && ` + definition,
+			mutations: []string{Set("/spec/conversion", `{"strategy": "None"}`)},
 		},
 		{
 			name: "aggregated-apis", resources: resources("apiregistration.k8s.io", "apiservices"),
-			condition: "has(object.spec) && has(object.spec.service)",
-			mutations: []string{drop("/spec", "service", "caBundle", "insecureSkipTLSVerify")},
+			condition: "has(object.spec) && has(object.spec.service) && " + service,
+			mutations: []string{Drop("/spec", "service", "caBundle", "insecureSkipTLSVerify")},
 		},
 		{
 			name:      "health-expressions",
 			resources: slices.Concat(kustomizations, resources(object.HelmGroup, "helmreleases")),
 			condition: "has(object.spec) && has(object.spec.healthCheckExprs)",
 			mutations: []string{
-				each("healthCheckExprs", orphaned, setPatch(`"/spec/healthCheckExprs/" + string(i) + "/current"`, `"true"`)),
-				each("healthCheckExprs", orphaned, setPatch(`"/spec/healthCheckExprs/" + string(i) + "/inProgress"`, `"false"`)),
-				each("healthCheckExprs", orphaned, setPatch(`"/spec/healthCheckExprs/" + string(i) + "/failed"`, `"false"`)),
+				each("healthCheckExprs", orphaned, SetPatch(`"/spec/healthCheckExprs/" + string(i) + "/current"`, `"true"`)),
+				each("healthCheckExprs", orphaned, SetPatch(`"/spec/healthCheckExprs/" + string(i) + "/inProgress"`, `"false"`)),
+				each("healthCheckExprs", orphaned, SetPatch(`"/spec/healthCheckExprs/" + string(i) + "/failed"`, `"false"`)),
 			},
 		},
 		{

@@ -5,6 +5,7 @@ package admission
 
 import (
 	"cmp"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -29,6 +30,11 @@ type Policy struct {
 	condition string
 	// mutations each give a list of JSON patches, and see the result of the one before.
 	mutations []string
+}
+
+// New makes a policy for some resources of a group, which are given with spaces between them.
+func New(name, group, names, condition string, mutations ...string) Policy {
+	return Policy{name: name, resources: resources(group, strings.Fields(names)...), condition: condition, mutations: mutations}
 }
 
 func resources(group string, names ...string) []schema.GroupResource {

@@ -46,24 +46,24 @@ func Proxied(namespace string) Policy {
 	volume := map[string]any{"name": proxySecret, "secret": map[string]any{"secretName": proxySecret}}
 	return Policy{
 		name: "proxied", resources: resources("", "pods"),
-		condition: `request.operation == "CREATE" && request.namespace == ` + literal(namespace) + " && object.spec.containers.exists(c, " + flux + ")",
+		condition: `request.operation == "CREATE" && request.namespace == ` + Literal(namespace) + " && object.spec.containers.exists(c, " + flux + ")",
 		mutations: []string{
 			inContainers(flux, "env", env...),
 			inContainers(isOneOf("source-controller"), "env", map[string]any{"name": "KUBECONFIG", "value": proxyFolder + "/" + kubeconfigKey}),
 			inContainers(flux, "volumeMounts", mount),
-			set("/spec/volumes", withNamed("object.spec", "volumes", volume)),
+			Set("/spec/volumes", withNamed("object.spec", "volumes", volume)),
 		},
 	}
 }
 
 // isOneOf is true for a container c that runs one of the programs, also under the names that other builds give them.
 func isOneOf(programs ...string) string {
-	return "c.image.matches(" + literal("(^|[/-])("+strings.Join(programs, "|")+")(-fips|-rhel[0-9]*)?([:@]|$)") + ")"
+	return "c.image.matches(" + Literal("(^|[/-])("+strings.Join(programs, "|")+")(-fips|-rhel[0-9]*)?([:@]|$)") + ")"
 }
 
 func inContainers(condition, field string, items ...map[string]any) string {
-	path := `"/spec/containers/" + string(i) + ` + literal("/"+field)
-	return fmt.Sprintf("object.spec.containers.transformList(i, c, %s, %s)", condition, setPatch(path, withNamed("c", field, items...)))
+	path := `"/spec/containers/" + string(i) + ` + Literal("/"+field)
+	return fmt.Sprintf("object.spec.containers.transformList(i, c, %s, %s)", condition, SetPatch(path, withNamed("c", field, items...)))
 }
 
 // withNamed is a list with these items in place of any of the same names.
@@ -72,5 +72,5 @@ func withNamed(parent, field string, items ...map[string]any) string {
 	for _, item := range items {
 		names = append(names, item["name"])
 	}
-	return fmt.Sprintf("%s.?%s.orValue([]).filter(item, !(item.name in %s)) + %s", parent, field, literal(names), literal(items))
+	return fmt.Sprintf("%s.?%s.orValue([]).filter(item, !(item.name in %s)) + %s", parent, field, Literal(names), Literal(items))
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// newPod leaves out the mirrors of static pods. A pod's spec cannot be changed later.
-const newPod = `request.operation == "CREATE" && has(object.spec) && !("kubernetes.io/config.mirror" in object.metadata.?annotations.orValue({}))`
+// NewPod leaves out the mirrors of static pods. A pod's spec cannot be changed later.
+const NewPod = `request.operation == "CREATE" && has(object.spec) && !("kubernetes.io/config.mirror" in object.metadata.?annotations.orValue({}))`
 
 // PinnedHosts puts names into each pod's /etc/hosts. A name whose addresses rotate then leads to those that are open.
 // A pod's own entries come first.
@@ -22,10 +22,10 @@ func PinnedHosts(hosts map[string][]netip.Addr) []Policy {
 		return nil
 	}
 	return []Policy{{
-		name: "allowed-hosts", resources: resources("", "pods"), condition: newPod,
-		mutations: []string{all(
-			when("!has(object.spec.hostAliases)", set("/spec/hostAliases", "[]")),
-			literal(aliases)+".map(alias, "+setPatch(`"/spec/hostAliases/-"`, "alias")+")",
+		name: "allowed-hosts", resources: resources("", "pods"), condition: NewPod,
+		mutations: []string{All(
+			When("!has(object.spec.hostAliases)", Set("/spec/hostAliases", "[]")),
+			Literal(aliases)+".map(alias, "+SetPatch(`"/spec/hostAliases/-"`, "alias")+")",
 		)},
 	}}
 }
@@ -36,15 +36,15 @@ func SealedNodes(label, exceptNamespace string) []Policy {
 	const field = "/spec/nodeSelector"
 	return []Policy{
 		{
-			name: "sealed-nodes", resources: resources("", "pods"), condition: newPod + " && request.namespace != " + literal(exceptNamespace),
-			mutations: []string{all(
-				when("!has(object.spec.nodeSelector)", set(field, "{}")),
-				"["+setPatch(literal(field+"/")+" + jsonpatch.escapeKey("+literal(label)+")", `"true"`)+"]",
+			name: "sealed-nodes", resources: resources("", "pods"), condition: NewPod + " && request.namespace != " + Literal(exceptNamespace),
+			mutations: []string{All(
+				When("!has(object.spec.nodeSelector)", Set(field, "{}")),
+				"["+SetPatch(Literal(field+"/")+" + jsonpatch.escapeKey("+Literal(label)+")", `"true"`)+"]",
 			)},
 		},
 		{
 			name: "cilium-routing", resources: resources("", "configmaps"), condition: `object.metadata.?name.orValue("") == "cilium-config" && has(object.data)`,
-			mutations: []string{all(set("/data/enable-host-legacy-routing", `"true"`), set("/data/datapath-mode", `"veth"`))},
+			mutations: []string{All(Set("/data/enable-host-legacy-routing", `"true"`), Set("/data/datapath-mode", `"veth"`))},
 		},
 	}
 }

@@ -26,22 +26,27 @@ func Kustomizations(r *repo.Repository, variables map[string]string) []Policy {
 			special = append(special, unit.ID)
 			policies = append(policies, Policy{
 				name: fmt.Sprint("patches-", len(special)), resources: kustomizations,
-				condition: "has(object.spec) && " + among([]object.ID{unit.ID}),
+				condition: "has(object.spec) && " + Among([]object.ID{unit.ID}),
 				mutations: []string{withPatches(slices.Concat(r.Patches, unit.Patches))},
 			})
 		}
 	}
-	general := Policy{name: "kustomizations", resources: kustomizations, mutations: []string{drop("/spec", "decryption")}}
+	general := Policy{name: "kustomizations", resources: kustomizations, mutations: []string{Drop("/spec", "decryption")}}
 	if len(r.Patches) > 0 {
-		general.mutations = append(general.mutations, when("!("+among(special)+")", withPatches(r.Patches)))
+		general.mutations = append(general.mutations, When("!("+Among(special)+")", withPatches(r.Patches)))
 	}
 	if len(variables) > 0 {
-		general.mutations = append(general.mutations, when("has(object.spec.postBuild)", all(
-			when("!has(object.spec.postBuild.substitute)", set("/spec/postBuild/substitute", "{}")),
-			literal(variables)+".transformList(name, value, "+setPatch(`"/spec/postBuild/substitute/" + name`, "value")+")",
-		)))
+		general.mutations = append(general.mutations, Substitute(variables))
 	}
 	return append(policies, general)
+}
+
+// Substitute is a list of patches that give variables to a Kustomization, if it substitutes any.
+func Substitute(variables map[string]string) string {
+	return When("has(object.spec.postBuild)", All(
+		When("!has(object.spec.postBuild.substitute)", Set("/spec/postBuild/substitute", "{}")),
+		Literal(variables)+".transformList(name, value, "+SetPatch(`"/spec/postBuild/substitute/" + name`, "value")+")",
+	))
 }
 
 func withPatches(patches []kustomize.Patch) string {
@@ -49,15 +54,15 @@ func withPatches(patches []kustomize.Patch) string {
 	for i := range marked {
 		marked[i].Patch = patchMarker + strings.TrimPrefix(marked[i].Patch, "\ufeff")
 	}
-	own := "object.spec.?patches.orValue([]).filter(p, !p.patch.startsWith(" + literal(patchMarker) + "))"
-	return set("/spec/patches", own+" + "+literal(marked))
+	own := "object.spec.?patches.orValue([]).filter(p, !p.patch.startsWith(" + Literal(patchMarker) + "))"
+	return Set("/spec/patches", own+" + "+Literal(marked))
 }
 
 // Excluded keeps Flux from reconciling the units that --only leaves out.
 func Excluded(ids []object.ID) []Policy {
-	suspend := set("/spec/suspend", "true")
-	disable := all(when("!has(object.metadata.annotations)", set("/metadata/annotations", "{}")),
-		set("/metadata/annotations/fluxcd.controlplane.io~1reconcile", `"disabled"`))
+	suspend := Set("/spec/suspend", "true")
+	disable := All(When("!has(object.metadata.annotations)", Set("/metadata/annotations", "{}")),
+		Set("/metadata/annotations/fluxcd.controlplane.io~1reconcile", `"disabled"`))
 	var policies []Policy
 	for _, kind := range []struct {
 		schema.GroupKind
@@ -67,7 +72,7 @@ func Excluded(ids []object.ID) []Policy {
 		if resource := strings.ToLower(kind.Kind) + "s"; len(ofKind) > 0 {
 			policies = append(policies, Policy{
 				name: "excluded-" + resource, resources: resources(kind.Group, resource),
-				condition: among(ofKind), mutations: []string{kind.patches},
+				condition: Among(ofKind), mutations: []string{kind.patches},
 			})
 		}
 	}
@@ -78,7 +83,7 @@ func Excluded(ids []object.ID) []Policy {
 func SuspendRemoteUnits() Policy {
 	return Policy{
 		name: "other-clusters", resources: slices.Concat(kustomizations, resources(object.HelmGroup, "helmreleases")),
-		condition: "has(object.spec) && has(object.spec.kubeConfig)", mutations: []string{set("/spec/suspend", "true")},
+		condition: "has(object.spec) && has(object.spec.kubeConfig)", mutations: []string{Set("/spec/suspend", "true")},
 	}
 }
 
@@ -91,6 +96,6 @@ func Silenced() Policy {
 			resources(object.ImageGroup, "imageupdateautomations"),
 			resources(object.Terraform.Group, "terraforms"),
 		),
-		mutations: []string{set("/spec/suspend", "true")},
+		mutations: []string{Set("/spec/suspend", "true")},
 	}
 }

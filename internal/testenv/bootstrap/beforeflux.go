@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -33,18 +32,18 @@ func (e ChartError) Error() string { return e.Chart.Where() + ": " + e.Err.Error
 func (e ChartError) Unwrap() error { return e.Err }
 
 // FetchCharts loads charts side by side. Of several errors, it returns that of the first chart.
-func FetchCharts(ctx context.Context, via http.RoundTripper, r *repo.Repository, charts []*repo.Chart) ([]EarlyChart, error) {
+func FetchCharts(ctx context.Context, from repo.Fetcher, r *repo.Repository, charts []*repo.Chart) ([]EarlyChart, error) {
 	fetched, failures := make([]EarlyChart, len(charts)), make([]error, len(charts))
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i, c := range charts {
 		group.Go(func() error {
 			fetched[i].Chart = c
-			loaded, err := chart.Fetch(ctx, via, c.Source)
+			loaded, err := chart.Fetch(ctx, from, c.Source)
 			if err == nil {
-				fetched[i].release, err = chart.NewRelease(ctx, r, c, loaded)
+				fetched[i].release, err = chart.NewRelease(r, c, loaded)
 			}
-			if c.HelmRelease == nil && errors.Is(err, chart.ErrNotFound) {
+			if c.HelmRelease == nil && errors.Is(err, repo.ErrNotFound) {
 				err = config.Usagef("%w. Correct the chart or its version", err)
 			}
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/Masterminds/semver/v3"
@@ -76,6 +77,20 @@ func NewPlan(r *repo.Repository, options Options) (*Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+// Images lists those of Flux and its operator that will run, given a folder with the published manifests.
+func Images(r *repo.Repository, manifests string) ([]string, error) {
+	dir, err := os.MkdirTemp("", "bringup-flux-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	plan, err := NewPlan(r, Options{Manifests: os.DirFS(manifests), Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	return plan.Images, nil
 }
 
 // atLeast reports whether Flux is known to be of a release or later.

@@ -20,7 +20,7 @@ import (
 // helm4Since is the first release that installs charts with Helm 4.
 const helm4Since flux.Release = 8
 
-const oneVersion = "this provider has one version of Flux"
+const oneVersion = "the programs of that version could not be pulled, and those built from source have one version"
 
 // watchedKinds are those without which the controllers of pins.Flux do not start.
 var watchedKinds = []schema.GroupKind{object.Kustomization, object.HelmRelease, object.GitRepository, object.OCIRepository, object.Bucket}
@@ -31,8 +31,8 @@ func OnlyNewest(r *repo.Repository, provider string) (note string, err error) {
 	if pin.Release == flux.Newest {
 		return "", nil
 	}
-	limit := fmt.Sprintf("the repository pins Flux %s%s, and the %s provider runs only %s", pin.Version, placeOf(pin.Object), provider, pins.Flux)
-	const fix = "Use --provider kind, which runs the pinned version"
+	limit := fmt.Sprintf("the repository pins Flux %s%s, and without its images the %s provider runs only %s", pin.Version, placeOf(pin.Object), provider, pins.Flux)
+	const fix = "On Linux, let it reach ghcr.io or name a --mirror; or use --provider kind"
 	for _, kind := range watchedKinds {
 		if needed := kind.WithVersion(flux.Newest.Preferred(kind)); bringsCRDs(r) && pin.Release < flux.Newest && !pin.Release.Serves(needed) {
 			return "", fmt.Errorf("%s, whose controllers cannot start on the CRDs of %s. %s", limit, pin.Release, fix)

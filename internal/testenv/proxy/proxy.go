@@ -16,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bringup-dev/bringup/internal/source/cache"
+
 	"github.com/bringup-dev/bringup/internal/report/redact"
 	"github.com/bringup-dev/bringup/internal/source/fetch"
 )
@@ -27,6 +29,8 @@ const Domain = ".bringup.invalid"
 type Proxy struct {
 	// Fetcher does the fetching.
 	Fetcher *fetch.Fetcher
+	// Layers keeps what the nodes pull. It may be nil.
+	Layers *cache.Cache
 
 	lifetime context.Context
 	// token lets Flux in. pullToken lies on the nodes, and opens only the pulling of images.
@@ -37,6 +41,7 @@ type Proxy struct {
 	services         sync.Map // name → http.Handler
 	direct           atomic.Pointer[http.Handler]
 	failures         sync.Map // subject → error
+	downloads        sync.Map // digest → *sync.Mutex
 }
 
 // New makes a proxy that serves until the lifetime ends.

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/gosimple/slug"
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -150,9 +149,7 @@ func (r *Redirector) login(ctx context.Context, a *alias) (fetch.Login, error) {
 			}
 		}
 	}
-	return fetch.Login{
-		Username: cmp.Or(data["username"], a.inURL.Username), Password: cmp.Or(data["password"], a.inURL.Password), Token: data["bearerToken"],
-		DockerConfig: data[corev1.DockerConfigJsonKey], Identity: data["identity"], KnownHosts: data["known_hosts"], Insecure: a.inURL.Insecure,
-		CA: cmp.Or(data["ca.crt"], data["caFile"]), Certificate: cmp.Or(data["tls.crt"], data["certFile"]), Key: cmp.Or(data["tls.key"], data["keyFile"]),
-	}, nil
+	login := fetch.LoginOf(data)
+	login.Username, login.Password, login.Insecure = cmp.Or(login.Username, a.inURL.Username), cmp.Or(login.Password, a.inURL.Password), a.inURL.Insecure
+	return login, nil
 }

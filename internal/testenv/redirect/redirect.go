@@ -98,7 +98,7 @@ func (r *Redirector) rewrite(source *unstructured.Unstructured) {
 	if location != declared {
 		// Credentials and signatures belong to the server that a source names, not to the one that replaces it.
 		drop(spec, append(accessFields, "verify", "insecure")...)
-	} else if proxy.InCluster(address.Hostname()) {
+	} else if fetch.InCluster(address.Hostname()) {
 		return
 	} else if isService(address, current.repository) {
 		spec["url"] = withServiceDomain(declared, address)

@@ -53,14 +53,14 @@ func archive(files *snapshot.Snapshot) ([]byte, error) {
 	zipped := gzip.NewWriter(&out)
 	writer := tar.NewWriter(zipped)
 	for _, f := range files.Files {
-		header := &tar.Header{Name: f.Path, Size: int64(len(f.Data)), Mode: 0o644}
+		header := &tar.Header{Name: f.Path, Size: int64(len(f.Content())), Mode: 0o644}
 		if f.Executable {
 			header.Mode = 0o755
 		}
 		if err := writer.WriteHeader(header); err != nil {
 			return nil, err
 		}
-		if _, err := writer.Write(f.Data); err != nil {
+		if _, err := writer.Write(f.Content()); err != nil {
 			return nil, err
 		}
 	}

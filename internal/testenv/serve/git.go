@@ -61,7 +61,7 @@ func storeFolder(store *memory.Storage, files []snapshot.File, prefix string) (p
 		}
 		blob := &plumbing.MemoryObject{}
 		blob.SetType(plumbing.BlobObject)
-		_, writeErr := blob.Write(f.Data)
+		_, writeErr := blob.Write(f.Content())
 		hash, err := store.SetEncodedObject(blob)
 		if err := errors.Join(writeErr, err); err != nil {
 			return plumbing.ZeroHash, err

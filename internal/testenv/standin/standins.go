@@ -22,10 +22,13 @@ import (
 type Options struct {
 	Repository   *repo.Repository
 	Settings     config.StandIns
+	Plan         *Plan
 	Trees        []serve.Tree
 	Capabilities cluster.Capabilities
 	// Timeline is nil before Flux has started.
 	Timeline *timeline.Timeline
+	// MakeFolder is that of the cluster.
+	MakeFolder func(ctx context.Context, path string) error
 	// Earlier is what was done for earlier revisions, and still holds.
 	Earlier []report.StandIn
 }
@@ -57,6 +60,12 @@ func Start(ctx context.Context, client *kube.Client, options Options) *Runner {
 		client.Follow(ctx, kube.Follower{Resource: kube.Services, Reconcile: func(u *unstructured.Unstructured) { r.assignAddress(ctx, u) }})
 	}
 	r.followStatuses(ctx)
+	for _, task := range r.Plan.tasks {
+		task(r, ctx)
+	}
+	if options.Capabilities.Workloads {
+		r.noteLifted(ctx)
+	}
 	if r.Timeline != nil {
 		go r.followRemoteUnits(ctx)
 	}

@@ -56,7 +56,7 @@ type revision struct {
 func (r *Runner) definition(ctx context.Context, brief *unstructured.Unstructured, read map[revision]bool) *apiextensionsv1.CustomResourceDefinition {
 	_, group, _ := strings.Cut(brief.GetName(), ".")
 	this := revision{brief.GetUID(), brief.GetGeneration()}
-	if read[this] || r.Capabilities.Workloads && !slices.Contains(idleGroups, group) && !slices.Contains(fluxGroups, group) {
+	if read[this] || !r.Plan.Idle(object.ID{Group: group}) && !slices.Contains(idleGroups, group) && !slices.Contains(fluxGroups, group) {
 		return nil
 	}
 	crd, err := r.client.CRD(ctx, brief.GetName())
@@ -79,10 +79,10 @@ func (r *Runner) markerFor(kind schema.GroupKind, version apiextensionsv1.Custom
 			}
 		}
 	// An object with no status at all counts as healthy, so only a default status can hold a wait up.
-	case !r.Capabilities.Workloads && !slices.Contains(fluxGroups, kind.Group) && hasDefaultStatus(version):
+	case r.Plan.Idle(object.New(kind, "", "")) && !slices.Contains(fluxGroups, kind.Group) && hasDefaultStatus(version):
 		return func(ctx context.Context, u *unstructured.Unstructured) {
 			if !current(u) {
-				r.note(object.Of(u).String()+" was marked Ready, and is not proved healthy", "its controller does not run without containers")
+				r.note(object.Of(u).String()+" was marked Ready, and is not proved healthy", "its controller does not run here")
 				r.markReady(ctx, u)
 			}
 		}

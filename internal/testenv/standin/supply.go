@@ -30,6 +30,9 @@ func supplies(options Options) []*supply {
 	for _, o := range options.Repository.Supplied {
 		list = append(list, &supply{Object: o, err: notYet})
 	}
+	for _, u := range options.Plan.Objects {
+		list = append(list, &supply{Object: &repo.Object{Unstructured: u, ID: object.Of(u)}, err: notYet})
+	}
 	for _, tree := range options.Trees {
 		if tree.Kind != object.ExternalArtifact {
 			continue
@@ -79,7 +82,7 @@ func (r *Runner) failure(s *supply) error {
 func (r *Runner) Unmatched(ctx context.Context) error {
 	var errs []error
 	for _, s := range r.pending {
-		if s.artifact != nil || r.failure(s) == nil {
+		if s.File == "" || r.failure(s) == nil {
 			continue
 		}
 		if r.deliver(ctx, s); r.failure(s) != nil {

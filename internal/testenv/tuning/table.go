@@ -89,11 +89,6 @@ var table = []Difference{
 		why:   "it is alone, and would throttle itself",
 		scope: Kind | Embedded, flags: each([]string{ControllerManager}, "--leader-elect=false", "--kube-api-qps=1000", "--kube-api-burst=1000"),
 	},
-	{
-		what:  "timers may fire up to 1 ms late, on Linux",
-		why:   "each busy Go program otherwise wakes thousands of times a second",
-		scope: Kind | Embedded, trick: TimerSlack,
-	},
 
 	{
 		what:  "the kubelet pulls images side by side, and syncs each pod every 5 s",
@@ -140,7 +135,8 @@ var table = []Difference{
 	{
 		what:  "admission looks for new policies and CRDs every 200 ms, and the Job controller works in steps of 50 ms",
 		why:   "Flux's start would wait up to 5 s for the first, and each of a chart's hooks for the second",
-		scope: Embedded, env: map[string][]string{APIServer: {"ADMISSION_POLL_PERIOD=200ms"}, ControllerManager: {"JOB_BATCH_PERIOD=50ms"}},
+		scope: Embedded, when: func(f Facts) bool { return f.Patched },
+		env: map[string][]string{APIServer: {"ADMISSION_POLL_PERIOD=200ms"}, ControllerManager: {"JOB_BATCH_PERIOD=50ms"}},
 	},
 	{
 		what:  "the API server has no fair queues and no limit on requests, and Flux does not throttle itself",
@@ -154,12 +150,12 @@ var table = []Difference{
 		},
 	},
 	{
-		what:  "every process has GOGC=300, the API server asks for huge pages, and etcd elects itself at once and commits once a second",
+		what:  "every process has GOGC=300, and etcd elects itself at once and commits once a second",
 		why:   "short-lived programs do better to spend memory than time",
 		scope: Embedded,
 		flags: each([]string{Etcd}, "--backend-batch-interval=1s", "--heartbeat-interval=30", "--election-timeout=150"),
 		env: map[string][]string{
-			Etcd: {"GOGC=300"}, APIServer: {"GOGC=300", "HUGE_HEAP_MIB=1500"}, ControllerManager: {"GOGC=300"},
+			Etcd: {"GOGC=300"}, APIServer: {"GOGC=300"}, ControllerManager: {"GOGC=300"},
 			SourceController: {"GOGC=300"}, KustomizeController: {"GOGC=300"}, HelmController: {"GOGC=300"}, Operator: {"GOGC=300"},
 		},
 	},

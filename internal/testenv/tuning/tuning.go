@@ -31,7 +31,6 @@ const (
 	DirectArtifacts Trick = "direct-artifacts"
 	HeadStart       Trick = "head-start"
 	EarlyDials      Trick = "early-dials"
-	TimerSlack      Trick = "timer-slack"
 	HeldReads       Trick = "held-reads"
 	BuildsInMemory  Trick = "builds-in-memory"
 )
@@ -64,8 +63,10 @@ type Facts struct {
 	// Preview is set for a cluster that gets further revisions.
 	Preview bool
 
-	// Minor is that of kind's Kubernetes.
+	// Minor is that of a local cluster's Kubernetes.
 	Minor int
+	// Patched is set when its programs were built from source, with two more settings.
+	Patched bool
 	// RoomInMemory is set when Flux's builds surely fit there.
 	RoomInMemory bool
 }

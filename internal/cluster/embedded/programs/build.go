@@ -60,6 +60,11 @@ func build(ctx context.Context, set Set, progress func(Progress)) error {
 	if err := compile(ctx, goTool, set, newMeter(work, time.Now()), progress); err != nil {
 		return err
 	}
+	for _, name := range ControlPlane {
+		if err := os.Symlink("controlplane", set.Path(name)); err != nil {
+			return err
+		}
+	}
 	return writeManifests(set)
 }
 
@@ -94,10 +99,6 @@ func remainingWork(ctx context.Context, goTool *toolchain) (map[string]int64, er
 }
 
 func compile(ctx context.Context, goTool *toolchain, set Set, meter *meter, progress func(Progress)) error {
-	// Go trusts the header of a binary that is there, which an interrupted build may have cut short.
-	if err := os.RemoveAll(set.Path("")); err != nil {
-		return err
-	}
 	args := slices.Concat([]string{"build", "-v", "-o", set.Path("") + string(filepath.Separator)}, buildFlags(), targets)
 	cmd := goTool.command(ctx, args...)
 	stderr, err := cmd.StderrPipe()

@@ -1,10 +1,10 @@
-// Package programs builds the embedded provider's programs from pinned Go modules, once for each user.
+// Package programs gets the embedded provider's programs, out of their published images or from pinned Go modules, once for each user.
 package programs
 
 import (
 	"context"
-	"crypto/sha256"
 	_ "embed"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/bringup-dev/bringup/internal/source/cache"
 )
 
 // The module that the programs are built in. Its files end in .txt, or Go would leave them out of this one.
@@ -34,10 +34,13 @@ type Progress struct {
 	Left time.Duration
 }
 
+// ControlPlane names its programs.
+var ControlPlane = []string{"etcd", "kube-apiserver", "kube-controller-manager"}
+
 // Set is a finished build.
 type Set struct{ dir string }
 
-// Path returns a program: controlplane, operator, source-controller, kustomize-controller or helm-controller.
+// Path returns a program: one of ControlPlane, operator, source-controller, kustomize-controller or helm-controller.
 func (s Set) Path(name string) string { return filepath.Join(s.dir, "bin", name) }
 
 // Warm reads programs ahead of their start, which from a cold disk would otherwise take seconds, page by page.
@@ -56,48 +59,40 @@ func (s Set) OperatorConfig() string { return filepath.Join(s.dir, "src", operat
 // Manifests returns a folder with the layout of the operator's published manifests.
 func (s Set) Manifests() string { return filepath.Join(s.dir, "manifests") }
 
-func (s Set) marker() string { return filepath.Join(s.dir, "complete") }
-
 // Built reports whether the programs are there.
-func (s Set) Built() bool {
-	_, err := os.Stat(s.marker())
-	return err == nil
+func (s Set) Built() bool { return cache.Folder{Path: s.dir}.Whole() }
+
+func folder() (cache.Folder, error) {
+	kept, err := cache.Open()
+	if err != nil {
+		return cache.Folder{}, err
+	}
+	inputs := append([]string{goMod, goSum, controlPlaneMain, runtime.GOOS, runtime.GOARCH}, buildFlags()...)
+	return kept.Folder(cache.Programs, strings.Join(inputs, "\x00"))
 }
 
 // Locate returns where the programs of these pins are, or will be.
 func Locate() (Set, error) {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return Set{}, err
-	}
-	inputs := append([]string{goMod, goSum, controlPlaneMain, runtime.GOOS, runtime.GOARCH}, buildFlags()...)
-	key := sha256.Sum256([]byte(strings.Join(inputs, "\x00")))
-	return Set{filepath.Join(cache, "bringup", "programs", fmt.Sprintf("%x", key[:6]))}, nil
+	place, err := folder()
+	return Set{place.Path}, err
 }
 
 // Ensure builds the programs unless they are there. Runs at the same time share one build, and
 // an interrupted build resumes from Go's own caches.
 func Ensure(ctx context.Context, progress func(Progress)) (Set, error) {
-	set, err := Locate()
-	if err != nil || set.Built() {
-		return set, err
-	}
-	if err := os.MkdirAll(set.dir, 0o755); err != nil {
+	place, err := folder()
+	if err != nil {
 		return Set{}, err
 	}
-	lock := flock.New(filepath.Join(set.dir, "lock"))
-	defer lock.Close()
-	if locked, _ := lock.TryLock(); !locked {
-		progress(Progress{Step: "waiting for the build that another bringup has started"})
-		if _, err := lock.TryLockContext(ctx, 200*time.Millisecond); err != nil {
-			return Set{}, err
-		}
-	}
-	if set.Built() {
-		return set, nil
-	}
-	if err := build(ctx, set, progress); err != nil {
+	set := Set{place.Path}
+	waiting := func() { progress(Progress{Step: "waiting for the build that another bringup has started"}) }
+	if err := place.Use(ctx, waiting, func() error { return build(ctx, set, progress) }); err != nil {
 		return Set{}, fmt.Errorf("building the embedded provider's programs: %w", err)
 	}
-	return set, os.WriteFile(set.marker(), nil, 0o644)
+	return set, nil
+}
+
+// Lend lets another cache use the programs of this one.
+func (s Set) Lend(cacheDir string) error {
+	return errors.Join(os.MkdirAll(cacheDir, 0o700), os.Symlink(filepath.Dir(s.dir), filepath.Join(cacheDir, string(cache.Programs))))
 }

@@ -32,11 +32,30 @@ var copies = []copied{
 	{"k8s.io/apiserver@v0" + strings.TrimPrefix(pins.EmbeddedKubernetes, "1"), "h1:MGSg2SkdfuytiDEcRylT5mQFmmSsbx90XFUO67Y4bsQ=", "apiserver"},
 }
 
-var goDirective = regexp.MustCompile(`(?m)^go 1\.\S+$`)
+// patch is a change to a copied module, which has to fit in exactly one place.
+type patch struct{ file, pattern, replacement string }
 
-// writeModule lays out the module afresh, so that nothing half written is left from an interrupted build.
+var patches = []patch{
+	// The operator asks for a newer Go than it needs.
+	{operatorFolder + "/go.mod", `(?m)^go 1\.\S+$`, "go 1.26.0"},
+	{schemaPollFile, `5\*time\.Second`, "SchemaPollPeriod"},
+	{schemaPollFile, `\z`, "\nvar SchemaPollPeriod = 5 * time.Second\n"},
+}
+
+func (p patch) apply(dir string) error {
+	path, pattern := filepath.Join(dir, p.file), regexp.MustCompile(p.pattern)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if places := len(pattern.FindAll(text, -1)); places != 1 {
+		return fmt.Errorf("the patch to %s no longer applies: %s is in %d places, not one", p.file, p.pattern, places)
+	}
+	return os.WriteFile(path, pattern.ReplaceAllLiteral(text, []byte(p.replacement)), 0o644)
+}
+
 func writeModule(ctx context.Context, goTool *toolchain) error {
-	if err := errors.Join(os.RemoveAll(goTool.dir), os.MkdirAll(goTool.dir, 0o755)); err != nil {
+	if err := os.MkdirAll(goTool.dir, 0o755); err != nil {
 		return err
 	}
 	for _, module := range copies {
@@ -44,20 +63,17 @@ func writeModule(ctx context.Context, goTool *toolchain) error {
 			return err
 		}
 	}
-	operatorMod, operatorErr := os.ReadFile(filepath.Join(goTool.dir, operatorFolder, "go.mod"))
-	schemaPoll, pollErr := os.ReadFile(filepath.Join(goTool.dir, schemaPollFile))
-	if err := errors.Join(operatorErr, pollErr); err != nil {
-		return err
+	for _, change := range patches {
+		if err := change.apply(goTool.dir); err != nil {
+			return err
+		}
 	}
 	return writeFiles(goTool.dir, map[string]string{
 		"go.mod":               goMod,
 		"go.sum":               goSum,
 		"controlplane/main.go": controlPlaneMain,
-		// It asks for a newer Go than it needs, and embeds a web interface that its module lacks.
-		operatorFolder + "/go.mod":              goDirective.ReplaceAllString(string(operatorMod), "go 1.26.0"),
+		// The operator embeds a web interface that its module lacks.
 		operatorFolder + "/web/dist/index.html": "",
-
-		schemaPollFile: strings.Replace(string(schemaPoll), "5*time.Second", "SchemaPollPeriod", 1) + "\nvar SchemaPollPeriod = 5 * time.Second\n",
 	})
 }
 
@@ -97,7 +113,6 @@ func writeManifests(set Set) error {
 	data := filepath.Join(set.OperatorConfig(), "data")
 	flux := filepath.Join("flux", "v"+pins.Flux)
 	return errors.Join(
-		os.RemoveAll(set.Manifests()),
 		os.CopyFS(filepath.Join(set.Manifests(), flux), os.DirFS(filepath.Join(data, flux))),
 		os.CopyFS(filepath.Join(set.Manifests(), "flux-images"), os.DirFS(filepath.Join(data, "flux-images"))),
 		writeFiles(set.Manifests(), map[string]string{"flux-operator/install.yaml": string(text)}),

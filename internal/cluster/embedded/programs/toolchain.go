@@ -29,7 +29,7 @@ type toolchain struct {
 // CheckGo fails if there is no go command to build with.
 func CheckGo() error {
 	if _, err := exec.LookPath("go"); err != nil {
-		return errors.New("the embedded provider builds its programs on first use and needs Go on PATH: install it from https://go.dev/dl, or use --provider kind")
+		return errors.New("that needs Go on PATH: install it from https://go.dev/dl, or use --provider kind")
 	}
 	return nil
 }
