@@ -6,7 +6,7 @@ export AWS_EC2_METADATA_DISABLED := true
 # Where Docker reaches the public registries, run `make e2e LAB=`.
 LAB ?= scripts/in-lab
 
-# These need no cluster. The race detector compiles their dependencies again, so keep Helm and the providers out.
+# These need no cluster. The race detector compiles their dependencies again, so keep the providers out.
 PURE := $(addprefix ./internal/,finding flux graph check/... repo/... diagnose report)
 
 .PHONY: build demo test race lint e2e e2e-all e2e-dagger bench

@@ -21,7 +21,7 @@ func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
 	rounds := flag.Int("runs", 3, "how often to run each way")
-	ways := flag.String("ways", "stock,kind,embedded", "the ways to run, in turn")
+	ways := flag.String("ways", "stock,kind,embedded,stock-slow,kind-warm,embedded-cold,script,check-cold,check-warm,diff,gate,gate-alone,"+bench.Growth, "the ways to run, in turn")
 	failing := flag.Bool("failing", false, "time a repository with a chart version that does not exist, and write out/bench-failing.json")
 	flag.Parse()
 	if err := run(bench.Subject{Checkout: ".", Failing: *failing}, strings.Split(*ways, ","), *rounds); err != nil {
@@ -31,7 +31,7 @@ func main() {
 
 func run(subject bench.Subject, ways []string, rounds int) error {
 	if rounds < 1 || flag.NArg() > 0 {
-		return errors.New("usage: scripts/bench [-runs N] [-ways stock,kind,embedded] [-failing], with N at least 1")
+		return errors.New("usage: scripts/bench [-runs N] [-ways WAY,...] [-failing], with N at least 1")
 	}
 	ctx, cancel := signal.NotifyContext(context.Background(), command.Stops...)
 	defer cancel()

@@ -1,5 +1,5 @@
 // Command in-lab runs a command beside Docker and a mirror of real images and charts, with no route out.
-// scripts/in-lab starts it with the checkout's folder as the first argument. See docs/lab.md.
+// scripts/in-lab starts it with the checkout's folder as the first argument. See docs/contributing/lab.md.
 package main
 
 import (
@@ -88,6 +88,15 @@ func runInside(ctx context.Context, built *stock, args []string) (code int, err 
 		return command.SetupFailed, err
 	}
 	defer func() { err = errors.Join(err, stopMirror()) }()
+	if built.slow != nil {
+		if listener, err = net.Listen("tcp4", ":"+sandbox.SlowMirrorPort); err != nil {
+			return command.SetupFailed, err
+		}
+		// It ends with the process.
+		if _, err := mirror.Serve(mirror.Slow(listener), built.slow); err != nil {
+			return command.SetupFailed, err
+		}
+	}
 	docker, err := sandbox.StartDocker(ctx)
 	if err != nil {
 		return command.SetupFailed, err

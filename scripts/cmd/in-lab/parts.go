@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bringup-dev/bringup/scripts/internal/oci"
+
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/scripts/internal/charts"
 	"github.com/bringup-dev/bringup/scripts/internal/compile"
@@ -34,6 +36,7 @@ var parts = []part{
 	{name: "envoy-gateway", build: components(images.EnvoyGateway())},
 	{name: "trust-manager", build: components(images.TrustManager())},
 	{name: "node-1.34", build: addOlderNode, onDemand: true},
+	{name: "slow-mirror", build: addSlowMirror, onDemand: true},
 	{name: "dagger", build: func(ctx context.Context, s *stock) error { return s.add(daggerimages.Layout(ctx)) }, onDemand: true},
 }
 
@@ -62,6 +65,8 @@ type stock struct {
 	root       debian.Root
 	layouts    []string
 	nodeImages []string
+	// inNodes holds the layouts that no cluster pulls, and slow those of the slow mirror, if there is one.
+	inNodes, slow []string
 	// path has folders to put on the command's PATH.
 	path []string
 }
@@ -142,9 +147,27 @@ func (s *stock) addRelease(ctx context.Context, version string, release node.Rel
 	}
 	s.path = append(s.path, filepath.Dir(kind), release.Bin)
 	layouts, err := node.Builder{Root: s.root, Upstream: s.upstream}.Layouts(ctx, release)
-	s.layouts = append(s.layouts, layouts...)
+	s.layouts, s.inNodes = append(s.layouts, layouts...), append(s.inNodes, layouts...)
 	s.nodeImages = append(s.nodeImages, node.Image(version))
-	return err
+	if err != nil {
+		return err
+	}
+	return s.add(release.Published(ctx))
+}
+
+// addSlowMirror compresses the images of the parts before it. A later layout takes the place of an earlier one's tags.
+func addSlowMirror(ctx context.Context, s *stock) error {
+	for _, layout := range s.layouts {
+		if slices.Contains(s.inNodes, layout) {
+			continue
+		}
+		compressed, err := oci.Compressed(ctx, layout)
+		if err != nil {
+			return err
+		}
+		s.slow = append(s.slow, layout, compressed)
+	}
+	return nil
 }
 
 func embeddedPrograms(ctx context.Context) (programs.Set, error) {

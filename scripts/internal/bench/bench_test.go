@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bringup-dev/bringup/scripts/internal/command"
+	"github.com/bringup-dev/bringup/scripts/internal/sandbox"
 )
 
 func TestSummaryShowsMedians(t *testing.T) {
@@ -17,10 +18,10 @@ func TestSummaryShowsMedians(t *testing.T) {
 		Stock:  {{300, []Stage{{"create", 30}, {"wait", 270}}}, {200, []Stage{{"create", 10}, {"wait", 190}}}, {220, []Stage{{"create", 11}, {"wait", 209}}}},
 		"kind": {{Seconds: 60}, {Seconds: 50}},
 	}
-	const want = `stock: 220.0 s, the median of [300.0 200.0 220.0]
+	const want = `stock: 220.00 s, the median of [300.00 200.00 220.00]
     11.0 s  create
    209.0 s  wait
-kind: 55.0 s, the median of [60.0 50.0], 4.0 times as fast as stock
+kind: 55.00 s, the median of [60.00 50.00], 4.0 times as fast as stock
 `
 	if got := results.Summary([]string{Stock, "kind"}); got != want {
 		t.Errorf("got\n%s", got)
@@ -60,7 +61,7 @@ func TestTheStockBranchNamesNoOutsideSource(t *testing.T) {
 	}
 	defer func() { _ = listener.Close() }()
 	url, served, clone := gitURL(listener), t.TempDir(), t.TempDir()
-	if err := copyRepository(t.Context(), "../../..", served, testBranch(url)...); err != nil {
+	if err := copyRepository(t.Context(), "../../..", served, testBranch(url, sandbox.Mirror)...); err != nil {
 		t.Fatal(err)
 	}
 	if err := serveGit(listener, served); err != nil {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/bringup-dev/bringup/scripts/internal/command"
 	"github.com/bringup-dev/bringup/scripts/internal/edit"
-	"github.com/bringup-dev/bringup/scripts/internal/sandbox"
 )
 
 // missingChart breaks the bundled repository.
@@ -28,7 +27,7 @@ func copyRepository(ctx context.Context, checkout, dir string, edits ...edit.Edi
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	for _, name := range []string{"bringup.yaml", "clusters", "features", "infrastructure", "fixtures/stand-ins"} {
+	for _, name := range []string{"bringup.yaml", "clusters", "features", "infrastructure", "fixtures/stand-ins", "scripts/internal/bench/patches"} {
 		cmd := exec.CommandContext(ctx, "cp", "--recursive", "--parents", name, dir)
 		cmd.Dir = checkout
 		if err := command.Wait(cmd); err != nil {
@@ -38,28 +37,33 @@ func copyRepository(ctx context.Context, checkout, dir string, edits ...edit.Edi
 	if err := edit.Apply(dir, edits...); err != nil {
 		return err
 	}
+	return commit(ctx, dir)
+}
+
+// commit makes a folder a Git repository.
+func commit(ctx context.Context, dir string) error {
 	git := func(args ...string) error {
 		identity := []string{"-C", dir, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "commit.gpgsign=false"}
 		return command.Run(ctx, "git", append(identity, args...)...)
 	}
-	return errors.Join(git("init", "--initial-branch=main"), git("add", "--all"), git("commit", "--message=Copy the bundled repository"))
+	return errors.Join(git("init", "--initial-branch=main"), git("add", "--all"), git("commit", "--message=Start"))
 }
 
-// testBranch is what a user of the stock recipe commits by hand: the sources' addresses, and bringup.yaml's stand-ins.
-func testBranch(url string) []edit.Edit {
+// testBranch is what a user of the stock recipe commits by hand: the sources' addresses, and patches for the issuer and the store.
+func testBranch(url, mirror string) []edit.Edit {
 	standIn := func(component, file, target string) edit.Edit {
 		return edit.Edit{
 			Files:       "infrastructure/" + component + "/configs/production/kustomization.yaml",
 			Pattern:     `\z`,
-			Replacement: fmt.Sprintf("patches:\n  - path: ../../../../fixtures/stand-ins/%s\n    target: %s\n", file, target),
+			Replacement: fmt.Sprintf("patches:\n  - path: ../../../../scripts/internal/bench/patches/%s\n    target: %s\n", file, target),
 		}
 	}
 	return []edit.Edit{
 		{Files: "clusters/production/*.yaml", Pattern: regexp.QuoteMeta("https://github.com/bringup-dev/bringup"), Replacement: url},
-		{Files: "clusters/production/*.yaml", Pattern: `( +)sparseCheckout:\n`, Replacement: "$0$1  - fixtures\n"},
+		{Files: "clusters/production/*.yaml", Pattern: `( +)sparseCheckout:\n`, Replacement: "$0$1  - scripts\n"},
 		{
 			Files: "infrastructure/*/controllers/base/*.yaml", Pattern: `url: oci://[^/]+`,
-			Replacement: "insecure: true\n  url: oci://" + sandbox.Mirror,
+			Replacement: "insecure: true\n  url: oci://" + mirror,
 		},
 		standIn("cert-manager", "ca-for-acme.yaml", "{kind: ClusterIssuer, name: letsencrypt}"),
 		standIn("external-secrets", "fake-store.yaml", "{kind: ClusterSecretStore, name: platform}"),

@@ -7,26 +7,34 @@ import (
 	"strings"
 )
 
+// baselines says what each way is compared with.
+var baselines = map[string]string{
+	Kind: Stock, Embedded: Stock, KindWarm: StockSlow, EmbeddedCold: StockSlow, CheckCold: Script, CheckWarm: Script, Diff: CheckWarm, Gate: GateAlone,
+}
+
 // Results holds each way's runs.
 type Results map[string][]Run
 
-// Medians returns each way's median time, to a tenth of a second.
+// Medians returns each way's median time, to a hundredth of a second.
 func (r Results) Medians() map[string]float64 {
 	medians := map[string]float64{}
 	for way, runs := range r {
-		medians[way] = math.Round(median(totals(runs))*10) / 10
+		medians[way] = math.Round(median(totals(runs))*100) / 100
 	}
 	return medians
 }
 
-// Summary shows, for each of the ways, its runs, how it compares with the stock recipe, and its stages' medians.
+// Summary shows, for each of the ways, its runs, how it compares with its baseline, and its stages' medians.
 func (r Results) Summary(ways []string) string {
 	var text strings.Builder
 	medians := r.Medians()
 	for _, way := range ways {
-		fmt.Fprintf(&text, "%s: %.1f s, the median of %.1f", way, medians[way], totals(r[way]))
-		if stock, measured := medians[Stock]; measured && way != Stock {
-			fmt.Fprintf(&text, ", %.1f times as fast as stock", stock/medians[way])
+		fmt.Fprintf(&text, "%s: %.2f s, the median of %.2f", way, medians[way], totals(r[way]))
+		if baseline, measured := medians[baselines[way]]; measured {
+			fmt.Fprintf(&text, ", %.1f times as fast as %s", baseline/medians[way], baselines[way])
+		}
+		if tenth, measured := medians[strings.TrimSuffix(way, tenfold)]; measured && strings.HasSuffix(way, tenfold) {
+			fmt.Fprintf(&text, ", %.1f times as long as with a tenth of the input", medians[way]/tenth)
 		}
 		text.WriteString("\n")
 		for _, stage := range medianStages(r[way]) {

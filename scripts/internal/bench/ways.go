@@ -1,4 +1,4 @@
-// Package bench times ways of bringing the bundled repository up from nothing.
+// Package bench times bringup beside what a team would do without it.
 package bench
 
 import (
@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"os"
 	"os/exec"
@@ -24,8 +25,17 @@ import (
 //go:embed stock.sh
 var stockRecipe string
 
-// Stock is the name of the way that does without bringup. The other ways are bringup's providers.
-const Stock = "stock"
+// The ways that bring the bundled repository up. Stock does without bringup. The last three use the slow mirror.
+const (
+	Stock        = "stock"
+	Kind         = "kind"
+	Embedded     = "embedded"
+	StockSlow    = "stock-slow"
+	KindWarm     = "kind-warm"
+	EmbeddedCold = "embedded-cold"
+)
+
+const slowMirror = sandbox.Address + ":" + sandbox.SlowMirrorPort
 
 // Stage is a part of a run. bringup's stages may overlap.
 type Stage struct {
@@ -47,13 +57,41 @@ type Subject struct {
 
 // Time runs one way once, and keeps its files in dir. A run that ends with the wrong verdict is an error.
 func (s Subject) Time(ctx context.Context, way, dir string) (Run, error) {
-	if way == Stock {
-		return s.timeStock(ctx, dir)
+	slow, empty := "BRINGUP_MIRROR=http://"+slowMirror, "BRINGUP_CACHE_DIR="+filepath.Join(dir, "cache")
+	switch way {
+	case Stock:
+		return s.timeStock(ctx, dir, sandbox.Mirror)
+	case StockSlow:
+		return s.timeStock(ctx, dir, slowMirror)
+	case Kind, Embedded:
+		return s.timeTest(ctx, dir, way)
+	case EmbeddedCold:
+		return s.timeTest(ctx, dir, Embedded, slow, empty)
+	case KindWarm:
+		// All its runs share a cache, which one more run fills.
+		warm := filepath.Join(dir, "..", KindWarm)
+		shared := "BRINGUP_CACHE_DIR=" + filepath.Join(warm, "cache")
+		if _, err := os.Stat(warm); err != nil {
+			first, err := s.timeTest(ctx, warm, Kind, slow, shared)
+			if err != nil {
+				return Run{}, err
+			}
+			log.Printf("%s, filling the cache: %.1f s", way, first.Seconds)
+		}
+		return s.timeTest(ctx, dir, Kind, slow, shared)
+	case Script, CheckCold, CheckWarm, Diff, Gate, GateAlone:
+		return s.timeReleases(ctx, way, dir)
 	}
+	return s.timeGrowth(ctx, way, dir)
+}
+
+func (s Subject) timeTest(ctx context.Context, dir, provider string, env ...string) (Run, error) {
 	if err := s.copy(ctx, dir); err != nil {
 		return Run{}, err
 	}
-	seconds, err := s.run(exec.CommandContext(ctx, "bringup", "test", "--env", "production", "--provider", way, "--report-dir", dir), dir)
+	cmd := exec.CommandContext(ctx, "bringup", "test", "--env", "production", "--provider", provider, "--report-dir", dir)
+	cmd.Env = append(os.Environ(), env...)
+	seconds, err := s.run(cmd, dir)
 	if err != nil {
 		return Run{}, err
 	}
@@ -66,7 +104,7 @@ func (s Subject) Time(ctx context.Context, way, dir string) (Run, error) {
 	return Run{seconds, report.Stages}, err
 }
 
-func (s Subject) timeStock(ctx context.Context, dir string) (Run, error) {
+func (s Subject) timeStock(ctx context.Context, dir, mirror string) (Run, error) {
 	embedded, err := programs.Locate()
 	if err != nil {
 		return Run{}, err
@@ -76,11 +114,11 @@ func (s Subject) timeStock(ctx context.Context, dir string) (Run, error) {
 		return Run{}, err
 	}
 	defer func() { _ = listener.Close() }()
-	if err := errors.Join(s.copy(ctx, dir, testBranch(gitURL(listener))...), serveGit(listener, repository(dir))); err != nil {
+	if err := errors.Join(s.copy(ctx, dir, testBranch(gitURL(listener), mirror)...), serveGit(listener, repository(dir))); err != nil {
 		return Run{}, err
 	}
 	cmd := exec.CommandContext(ctx, "sh", "-c", stockRecipe)
-	cmd.Env = append(os.Environ(), "WORK="+dir, "OPERATOR_MANIFEST="+filepath.Join(embedded.Manifests(), "flux-operator/install.yaml"))
+	cmd.Env = append(os.Environ(), "WORK="+dir, "BRINGUP_MIRROR=http://"+mirror, "OPERATOR_MANIFEST="+filepath.Join(embedded.Manifests(), "flux-operator/install.yaml"))
 	seconds, err := s.run(cmd, dir)
 	if err != nil {
 		return Run{}, err

@@ -24,6 +24,7 @@ func Tools(ctx context.Context, root debian.Root) (string, error) {
 		}
 		return errors.Join(
 			add(pins.RelayImage, []string{"sh"}),
+			add("docker.io/library/busybox:1.37", []string{"sh"}),
 			add("docker.io/library/nginx:1.29-alpine-slim", []string{"nginx", "-g", "daemon off;"}, root.Programs(ctx, "/usr/sbin/nginx"), nginxDefaults(root).Tar),
 		)
 	})

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/bringup-dev/bringup/internal/cluster/embedded/programs"
 	"github.com/bringup-dev/bringup/internal/pins"
 	"github.com/bringup-dev/bringup/scripts/internal/cache"
@@ -45,7 +47,7 @@ func Compiled(ctx context.Context, upstream compile.Upstream, embedded programs.
 	}
 	release := Release{
 		version:      Version,
-		controlPlane: fromEmbedded(embedded, "etcd", "kube-apiserver", "kube-controller-manager"),
+		controlPlane: fromEmbedded(embedded, programs.ControlPlane...),
 		node:         oci.Files{"usr/bin/kubernetes-node": oci.Program(binary)},
 	}
 	for _, name := range nodePrograms {
@@ -81,7 +83,7 @@ func Older(ctx context.Context, embedded programs.Set) (Release, error) {
 func fromEmbedded(embedded programs.Set, names ...string) oci.Files {
 	files := oci.Files{"usr/bin/controlplane": oci.Program(embedded.Path("controlplane"))}
 	for _, name := range names {
-		files["usr/bin/"+name] = oci.Script(fmt.Sprintf("#!/bin/sh\nexec controlplane %s \"$@\"\n", name))
+		files["usr/bin/"+name] = oci.Link("controlplane")
 	}
 	return files
 }
@@ -95,4 +97,19 @@ func (r Release) imageNames(ctx context.Context) (map[string]string, error) {
 		names[short] = name
 	}
 	return names, err
+}
+
+// Published returns the folder of an OCI layout with the control plane as the embedded provider pulls it: each program in a layer of its own.
+func (r Release) Published(ctx context.Context) (string, error) {
+	return oci.Cached(ctx, "programs-"+r.version, []any{source, r, pins.EtcdImage}, func(layout *oci.Layout) (err error) {
+		for _, name := range programs.ControlPlane {
+			file := r.controlPlane["usr/bin/"+name]
+			if file.Link != "" {
+				file = r.controlPlane["usr/bin/"+file.Link]
+			}
+			program, nameErr := programs.Published(name, "v"+r.version)
+			err = errors.Join(err, nameErr, layout.AddImage(program.Image, v1.Config{Entrypoint: []string{"/" + program.File}}, oci.Files{program.File: file}.Tar))
+		}
+		return err
+	})
 }

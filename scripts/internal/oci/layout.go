@@ -22,7 +22,7 @@ import (
 // NameAnnotation holds a manifest's full public name in a layout's index. containerd imports it under that name.
 const NameAnnotation = "io.containerd.image.name"
 
-//go:embed files.go layout.go
+//go:embed compress.go files.go layout.go
 var source embed.FS
 
 // Content writes a blob: for a layer, a tar archive.

@@ -16,7 +16,9 @@ import (
 const (
 	Address    = "10.200.0.1"
 	MirrorPort = "5000"
-	Mirror     = Address + ":" + MirrorPort
+	// SlowMirrorPort is that of the part slow-mirror.
+	SlowMirrorPort = "5001"
+	Mirror         = Address + ":" + MirrorPort
 )
 
 // Enter moves the calling goroutine into a new network namespace for good, and returns the namespace's path.

@@ -1,0 +1,5 @@
+- op: replace
+  path: /spec
+  value:
+    ca:
+      secretName: internal-ca

@@ -1,0 +1,7 @@
+- op: replace
+  path: /spec/provider
+  value:
+    fake:
+      data:
+        - key: canary
+          value: '{"value": "canary-for-tests"}'
