@@ -11,7 +11,7 @@ import (
 
 // TestAll tests every environment on each of its Kubernetes versions, in parallel. It fails unless all passed.
 // +cache="never"
-func (m *Bringup) TestAll(
+func (m *Functions) TestAll(
 	ctx context.Context,
 	// The Flux repository, by default the current folder
 	// +optional
@@ -46,7 +46,7 @@ func (m *Bringup) TestAll(
 
 // RunAll is test-all with the result as an object, and a folder of reports for each run. End with its assert.
 // +cache="session"
-func (m *Bringup) RunAll(
+func (m *Functions) RunAll(
 	ctx context.Context,
 	// The Flux repository, by default the current folder
 	// +optional
@@ -79,7 +79,7 @@ func (m *Bringup) RunAll(
 	if err := job.CheckProvider(provider); err != nil {
 		return nil, err
 	}
-	matrix, err := m.Matrix(ctx, source, "")
+	matrix, err := m.Matrix(ctx, source, "", 0, nil, false)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (m *Bringup) RunAll(
 	}
 	for i, entry := range entries {
 		group.Go(func() error {
-			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, false)
+			result, err := m.Run(ctx, entry.Env, source, provider, entry.KubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, false, "", nil, false)
 			if err != nil { // It must not cost the others their reports.
 				result = &Result{Summary: err.Error(), ExitCode: job.ExitNoVerdict, Reports: dag.Directory()}
 			}

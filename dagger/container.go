@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,7 +11,7 @@ import (
 	"github.com/bringup-dev/bringup/dagger/job"
 )
 
-func (m *Bringup) golang() *dagger.Container {
+func (m *Functions) golang() *dagger.Container {
 	c := dag.Container().From(job.GoImage).
 		WithMountedCache("/go/pkg/mod", dag.CacheVolume("go-modules")).
 		WithMountedCache("/root/.cache/go-build", dag.CacheVolume("go-build"))
@@ -20,7 +21,7 @@ func (m *Bringup) golang() *dagger.Container {
 	return c
 }
 
-func (m *Bringup) build(code *dagger.Directory, pkg string) *dagger.File {
+func (m *Functions) build(code *dagger.Directory, pkg string) *dagger.File {
 	return m.golang().
 		WithEnvVariable("CGO_ENABLED", "0").
 		WithMountedDirectory("/code", code).
@@ -29,20 +30,28 @@ func (m *Bringup) build(code *dagger.Directory, pkg string) *dagger.File {
 		File("/program")
 }
 
-func (m *Bringup) program() *dagger.File {
+// program prefers a release's program to building one. Each release's image is also tagged with the digest of its source.
+func (m *Functions) program(ctx context.Context) *dagger.File {
 	if m.Binary != nil {
 		return m.Binary
+	}
+	digest, err := dag.Container().From(job.GoImage).WithMountedDirectory("/code", m.Code).WithWorkdir("/code").
+		WithExec([]string{"sh", "-c", job.SourceDigest}).Stdout(ctx)
+	if err == nil {
+		if published, err := dag.Container().From(job.ReleaseImage(digest)).File("/usr/local/bin/bringup").Sync(ctx); err == nil {
+			return published
+		}
 	}
 	return m.build(m.Code, "./cmd/bringup")
 }
 
-func (m *Bringup) launcher() *dagger.File {
+func (m *Functions) launcher() *dagger.File {
 	code := dag.CurrentModule().Source().Directory("cmd/launch").WithNewFile("go.mod", "module launch\n\ngo 1.26\n")
 	return m.build(code, ".")
 }
 
 // base has what a provider needs. With no provider, it is enough to read a repository.
-func (m *Bringup) base(provider string) *dagger.Container {
+func (m *Functions) base(provider string) *dagger.Container {
 	plain := dag.Container().From(job.GoImage)
 	// What is made outside the engine outlives a killed call, and sweep needs the record of it.
 	remembering := plain.
@@ -52,7 +61,7 @@ func (m *Bringup) base(provider string) *dagger.Container {
 	case job.Kind:
 		return dag.Container().From(job.DockerImage).WithMountedCache(job.DockerDir, dag.CacheVolume("docker"))
 	case job.Embedded:
-		return m.golang().WithMountedCache("/root/.cache/bringup", dag.CacheVolume("programs"))
+		return m.golang()
 	case job.EKS:
 		return remembering
 	case job.Tofu:
@@ -62,10 +71,11 @@ func (m *Bringup) base(provider string) *dagger.Container {
 }
 
 // container is ready for the job's command line, which no earlier result can stand in for.
-func (m *Bringup) container(j job.Job, source, features *dagger.Directory) *dagger.Container {
+func (m *Functions) container(ctx context.Context, j job.Job, source, features, fromSource *dagger.Directory) *dagger.Container {
 	c := m.base(j.Provider).
-		WithMountedFile("/usr/local/bin/bringup", m.program()).
-		WithMountedDirectory(job.SourceDir, repository(source)).
+		WithMountedFile("/usr/local/bin/bringup", m.program(ctx)).
+		WithMountedCache("/root/.cache/bringup", dag.CacheVolume("cache")).
+		WithMountedDirectory(job.SourceDir, cmp.Or(source, m.Folder)).
 		WithWorkdir(job.SourceDir).
 		WithDirectory(job.ReportDir, dag.Directory())
 	if j.Launched() {
@@ -73,6 +83,9 @@ func (m *Bringup) container(j job.Job, source, features *dagger.Directory) *dagg
 	}
 	if features != nil {
 		c = c.WithMountedDirectory(job.FeaturesDir, features)
+	}
+	if fromSource != nil {
+		c = c.WithMountedDirectory(job.FromDir, fromSource)
 	}
 	var secrets []string
 	for _, v := range m.Variables {
@@ -118,8 +131,8 @@ func execute(ctx context.Context, c *dagger.Container, j job.Job) (job.Outcome, 
 }
 
 // print runs a job whose result is what it prints.
-func (m *Bringup) print(ctx context.Context, j job.Job, source *dagger.Directory) (string, error) {
-	outcome, _, err := execute(ctx, m.container(j, source, nil), j)
+func (m *Functions) print(ctx context.Context, j job.Job, source, fromSource *dagger.Directory) (string, error) {
+	outcome, _, err := execute(ctx, m.container(ctx, j, source, nil, fromSource), j)
 	if err != nil {
 		return "", err
 	}

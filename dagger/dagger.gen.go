@@ -61,33 +61,21 @@ func convertSlice[I any, O any](in []I, f func(I) O) []O {
 
 func (r Bringup) MarshalJSON() ([]byte, error) {
 	var concrete struct {
-		Code      *dagger.Directory
-		Binary    *dagger.File
-		GoProxy   string
-		Variables []Variable
+		Functions Functions
 	}
-	concrete.Code = r.Code
-	concrete.Binary = r.Binary
-	concrete.GoProxy = r.GoProxy
-	concrete.Variables = r.Variables
+	concrete.Functions = r.Functions
 	return json.Marshal(&concrete)
 }
 
 func (r *Bringup) UnmarshalJSON(bs []byte) error {
 	var concrete struct {
-		Code      *dagger.Directory
-		Binary    *dagger.File
-		GoProxy   string
-		Variables []Variable
+		Functions Functions
 	}
 	err := json.Unmarshal(bs, &concrete)
 	if err != nil {
 		return err
 	}
-	r.Code = concrete.Code
-	r.Binary = concrete.Binary
-	r.GoProxy = concrete.GoProxy
-	r.Variables = concrete.Variables
+	r.Functions = concrete.Functions
 	return nil
 }
 
@@ -251,6 +239,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg env", err))
 				}
 			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
+				}
+			}
 			var source *dagger.Directory
 			if inputArgs["source"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["source"]), &source)
@@ -265,7 +260,112 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg format", err))
 				}
 			}
-			return (*Bringup).Check(&parent, ctx, env, source, format)
+			var since string
+			if inputArgs["since"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["since"]), &since)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg since", err))
+				}
+			}
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var mirror []string
+			if inputArgs["mirror"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["mirror"]), &mirror)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
+				}
+			}
+			var offline bool
+			if inputArgs["offline"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["offline"]), &offline)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg offline", err))
+				}
+			}
+			var flags []string
+			if inputArgs["flags"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg flags", err))
+				}
+			}
+			return (*Bringup).Check(&parent, ctx, env, environment, source, format, since, only, mirror, offline, flags)
+		case "Diff":
+			var parent Bringup
+			err = json.Unmarshal(parentJSON, &parent)
+			if err != nil {
+				panic(fmt.Errorf("%s: %w", "failed to unmarshal parent object", err))
+			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
+				}
+			}
+			var source *dagger.Directory
+			if inputArgs["source"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["source"]), &source)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg source", err))
+				}
+			}
+			var from string
+			if inputArgs["from"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["from"]), &from)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg from", err))
+				}
+			}
+			var fromSource *dagger.Directory
+			if inputArgs["fromSource"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["fromSource"]), &fromSource)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg fromSource", err))
+				}
+			}
+			var format string
+			if inputArgs["format"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["format"]), &format)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg format", err))
+				}
+			}
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var mirror []string
+			if inputArgs["mirror"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["mirror"]), &mirror)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
+				}
+			}
+			var offline bool
+			if inputArgs["offline"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["offline"]), &offline)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg offline", err))
+				}
+			}
+			var flags []string
+			if inputArgs["flags"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg flags", err))
+				}
+			}
+			return (*Bringup).Diff(&parent, ctx, environment, source, from, fromSource, format, only, mirror, offline, flags)
 		case "Gate":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -277,6 +377,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 				err = json.Unmarshal([]byte(inputArgs["env"]), &env)
 				if err != nil {
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg env", err))
+				}
+			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
 				}
 			}
 			var source *dagger.Directory
@@ -363,7 +470,21 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Gate(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned)
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var all bool
+			if inputArgs["all"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["all"]), &all)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg all", err))
+				}
+			}
+			return (*Bringup).Gate(&parent, ctx, env, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned, only, all)
 		case "Graph":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -375,6 +496,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 				err = json.Unmarshal([]byte(inputArgs["env"]), &env)
 				if err != nil {
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg env", err))
+				}
+			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
 				}
 			}
 			var source *dagger.Directory
@@ -391,7 +519,35 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg format", err))
 				}
 			}
-			return (*Bringup).Graph(&parent, ctx, env, source, format)
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var mirror []string
+			if inputArgs["mirror"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["mirror"]), &mirror)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
+				}
+			}
+			var offline bool
+			if inputArgs["offline"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["offline"]), &offline)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg offline", err))
+				}
+			}
+			var flags []string
+			if inputArgs["flags"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["flags"]), &flags)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg flags", err))
+				}
+			}
+			return (*Bringup).Graph(&parent, ctx, env, environment, source, format, only, mirror, offline, flags)
 		case "Kubeconfig":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -426,7 +582,28 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg since", err))
 				}
 			}
-			return (*Bringup).Matrix(&parent, ctx, source, since)
+			var shards int
+			if inputArgs["shards"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["shards"]), &shards)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg shards", err))
+				}
+			}
+			var mirror []string
+			if inputArgs["mirror"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["mirror"]), &mirror)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg mirror", err))
+				}
+			}
+			var offline bool
+			if inputArgs["offline"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["offline"]), &offline)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg offline", err))
+				}
+			}
+			return (*Bringup).Matrix(&parent, ctx, source, since, shards, mirror, offline)
 		case "Preview":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -438,6 +615,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 				err = json.Unmarshal([]byte(inputArgs["env"]), &env)
 				if err != nil {
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg env", err))
+				}
+			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
 				}
 			}
 			var name string
@@ -496,7 +680,7 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg gateway", err))
 				}
 			}
-			return (*Bringup).Preview(&parent, ctx, env, name, source, provider, kubernetesVersion, mirror, allowEgress, flags, gateway)
+			return (*Bringup).Preview(&parent, ctx, env, environment, name, source, provider, kubernetesVersion, mirror, allowEgress, flags, gateway)
 		case "Run":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -594,7 +778,28 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned)
+			var since string
+			if inputArgs["since"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["since"]), &since)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg since", err))
+				}
+			}
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var all bool
+			if inputArgs["all"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["all"]), &all)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg all", err))
+				}
+			}
+			return (*Bringup).Run(&parent, ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned, since, only, all)
 		case "RunAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -699,6 +904,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg env", err))
 				}
 			}
+			var environment string
+			if inputArgs["environment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["environment"]), &environment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg environment", err))
+				}
+			}
 			var source *dagger.Directory
 			if inputArgs["source"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["source"]), &source)
@@ -762,7 +974,28 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg untuned", err))
 				}
 			}
-			return (*Bringup).Test(&parent, ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, untuned)
+			var since string
+			if inputArgs["since"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["since"]), &since)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg since", err))
+				}
+			}
+			var only []string
+			if inputArgs["only"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["only"]), &only)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg only", err))
+				}
+			}
+			var all bool
+			if inputArgs["all"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["all"]), &all)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg all", err))
+				}
+			}
+			return (*Bringup).Test(&parent, ctx, env, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, untuned, since, only, all)
 		case "TestAll":
 			var parent Bringup
 			err = json.Unmarshal(parentJSON, &parent)
@@ -951,6 +1184,13 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 			if err != nil {
 				panic(fmt.Errorf("%s: %w", "failed to unmarshal parent object", err))
 			}
+			var ws *dagger.Workspace
+			if inputArgs["ws"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["ws"]), &ws)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg ws", err))
+				}
+			}
 			var code *dagger.Directory
 			if inputArgs["code"] != nil {
 				err = json.Unmarshal([]byte(inputArgs["code"]), &code)
@@ -972,7 +1212,14 @@ func invoke(ctx context.Context, parentJSON []byte, parentName string, fnName st
 					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg goProxy", err))
 				}
 			}
-			return New(code, binary, goProxy), nil
+			var defaultEnvironment string
+			if inputArgs["defaultEnvironment"] != nil {
+				err = json.Unmarshal([]byte(inputArgs["defaultEnvironment"]), &defaultEnvironment)
+				if err != nil {
+					panic(fmt.Errorf("%s: %w", "failed to unmarshal input arg defaultEnvironment", err))
+				}
+			}
+			return New(ctx, ws, code, binary, goProxy, defaultEnvironment)
 		default:
 			return nil, fmt.Errorf("unknown function %s", fnName)
 		}

@@ -1,22 +1,31 @@
 // Prove that a Flux repository comes up from nothing, in order, on a cluster that is thrown away.
 //
-// Each function builds the bringup command and runs it on your working tree. Start with: test --env NAME.
+// Each function runs the bringup command on your working tree. Start with: test --environment NAME.
 package main
 
 import (
+	"context"
+
 	"github.com/bringup-dev/bringup/dagger/internal/dagger"
+	"github.com/bringup-dev/bringup/dagger/job"
 )
 
 // Bringup is the command, and the environment that it runs in.
 type Bringup struct {
 	// +private
-	Code *dagger.Directory
-	// +private
-	Binary *dagger.File
-	// +private
-	GoProxy string
-	// +private
-	Variables []Variable
+	Functions
+}
+
+// Functions has what is the same on every version of Dagger. See env.go.
+type Functions struct {
+	// Folder is the caller's. A default path would name this module's own repository, and a call from another one
+	// would pass on the bundled fleet.
+	Folder             *dagger.Directory
+	DefaultEnvironment string
+	Code               *dagger.Directory
+	Binary             *dagger.File
+	GoProxy            string
+	Variables          []Variable
 }
 
 // Variable is an environment variable with a plain value or a secret one. One with both names a file, which holds the secret.
@@ -26,8 +35,10 @@ type Variable struct {
 	Secret *dagger.Secret
 }
 
-// New chooses which bringup runs.
+// New chooses which bringup runs, and on what.
 func New(
+	ctx context.Context,
+	ws *dagger.Workspace,
 	// The source of bringup itself, by default this module's own
 	// +defaultPath="/"
 	// +ignore=["*", "!go.mod", "!go.sum", "!cmd", "!internal", "!kustomize", "**/*_test.go", "**/testdata"]
@@ -38,8 +49,24 @@ func New(
 	// The GOPROXY to build with
 	// +optional
 	goProxy string,
-) *Bringup {
-	return &Bringup{Code: code, Binary: binary, GoProxy: goProxy}
+	// The environment of a function that is given none, for the settings in dagger.toml
+	// +optional
+	defaultEnvironment string,
+) (*Bringup, error) {
+	folder, err := unignored(ctx, ws)
+	return &Bringup{Functions{Folder: folder, DefaultEnvironment: defaultEnvironment, Code: code, Binary: binary, GoProxy: goProxy}}, err
+}
+
+// unignored takes the caller's folder without what Git ignores. Dagger's filter also drops a tracked file that fits a pattern, so those are added.
+func unignored(ctx context.Context, ws *dagger.Workspace) (*dagger.Directory, error) {
+	folder := ws.Directory(".", dagger.WorkspaceDirectoryOpts{Gitignore: true})
+	listed, err := dag.Container().From(job.GoImage).WithMountedDirectory(job.SourceDir, folder).WithWorkdir(job.SourceDir).
+		WithExec([]string{"git", "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}, dagger.ContainerWithExecOpts{Expect: dagger.ReturnTypeAny}).
+		Stdout(ctx)
+	if tracked := job.Patterns(listed); len(tracked) > 0 {
+		folder = folder.WithDirectory(".", ws.Directory(".", dagger.WorkspaceDirectoryOpts{Include: tracked}))
+	}
+	return folder, err
 }
 
 // WithVariable sets an environment variable for bringup, such as BRINGUP_SKIP_TAGS or TF_VAR_region.
@@ -98,14 +125,4 @@ func (m *Bringup) WithAws( //nolint:revive // Dagger spells the function's name 
 	return m.WithVariable("AWS_REGION", region).
 		WithSecret("AWS_ACCESS_KEY_ID", accessKeyID).
 		WithSecret("AWS_SECRET_ACCESS_KEY", secretAccessKey)
-}
-
-// repository defaults to the caller's folder. A default path would name this module's own repository,
-// and a call from another one would pass on the bundled fleet.
-// The workspace is no argument or field: it differs on each call, so a run's export and its assert would be two runs.
-func repository(source *dagger.Directory) *dagger.Directory {
-	if source != nil {
-		return source
-	}
-	return dag.CurrentWorkspace().Directory(".")
 }

@@ -12,11 +12,11 @@ import (
 
 // Preview keeps an environment running as a service, with the API server on port 6443. End with up.
 // +cache="never"
-func (m *Bringup) Preview(
+func (m *Functions) Preview(
 	ctx context.Context,
 	// The environment
 	// +optional
-	env string,
+	environment string,
 	// The preview's name, by default the environment's
 	// +optional
 	name string,
@@ -42,18 +42,19 @@ func (m *Bringup) Preview(
 	// +optional
 	gateway bool,
 ) (*dagger.Service, error) {
+	env := cmp.Or(environment, m.DefaultEnvironment)
 	j := job.Job{
 		Command: "preview", Env: env, Name: cmp.Or(name, env), Provider: provider,
 		KubernetesVersion: kubernetesVersion, Mirrors: mirror, AllowEgress: allowEgress, Flags: flags, Gateway: gateway,
 	}
 	// A service would not say why it ended until it is started.
-	if _, err := m.Graph(ctx, env, source, ""); err != nil {
+	if _, err := m.Graph(ctx, env, source, "", nil, nil, true, nil); err != nil {
 		return nil, err
 	}
 	if err := j.Validate(); err != nil {
 		return nil, err
 	}
-	c := m.container(j, source, nil).
+	c := m.container(ctx, j, source, nil, nil).
 		WithMountedCache(job.PreviewDir, dag.CacheVolume("previews")).
 		WithoutExposedPort(2375).WithoutExposedPort(2376). // The Docker image declares them, and nothing listens there.
 		WithExposedPort(job.APIPort, dagger.ContainerWithExposedPortOpts{Description: "Kubernetes API"})
@@ -65,7 +66,7 @@ func (m *Bringup) Preview(
 
 // Kubeconfig is the kubeconfig of a preview that is up, for the API server on 127.0.0.1:6443.
 // +cache="never"
-func (m *Bringup) Kubeconfig(
+func (m *Functions) Kubeconfig(
 	ctx context.Context,
 	// The preview's name
 	name string,

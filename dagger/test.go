@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,11 +11,11 @@ import (
 
 // Test brings an environment up from nothing and runs its scenarios. It fails unless all of that passed.
 // +cache="never"
-func (m *Bringup) Test(
+func (m *Functions) Test(
 	ctx context.Context,
 	// The environment
 	// +optional
-	env string,
+	environment string,
 	// The Flux repository, by default the current folder
 	// +optional
 	source *dagger.Directory,
@@ -42,17 +43,26 @@ func (m *Bringup) Test(
 	// Switch off all that makes the cluster and Flux faster than in production
 	// +optional
 	untuned bool,
+	// Keep to what the changes since this Git ref touch
+	// +optional
+	since string,
+	// Keep to these components, units, namespaces or paths, and what they need
+	// +optional
+	only []string,
+	// Bring up every unit, whatever the change touches
+	// +optional
+	all bool,
 ) (string, error) {
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, untuned))
+	return assert(m.Run(ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, "", nil, false, untuned, since, only, all))
 }
 
 // Gate brings up an earlier revision and upgrades it to the working tree. It fails unless the upgrade is safe.
 // +cache="never"
-func (m *Bringup) Gate(
+func (m *Functions) Gate(
 	ctx context.Context,
 	// The environment
 	// +optional
-	env string,
+	environment string,
 	// The Flux repository, by default the current folder
 	// +optional
 	source *dagger.Directory,
@@ -89,16 +99,22 @@ func (m *Bringup) Gate(
 	// Switch off all that makes the cluster and Flux faster than in production
 	// +optional
 	untuned bool,
+	// Keep to these components, units, namespaces or paths, and what they need
+	// +optional
+	only []string,
+	// Bring up every unit, whatever the change touches
+	// +optional
+	all bool,
 ) (string, error) {
 	if from == "" && fromSource == nil {
 		return "", job.ErrNoFrom
 	}
-	return assert(m.Run(ctx, env, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned))
+	return assert(m.Run(ctx, environment, source, provider, kubernetesVersion, tags, features, mirror, allowEgress, flags, from, fromSource, rollback, untuned, "", only, all))
 }
 
 // Run is test or gate with the result as an object, so that a failed run's reports can be exported. End with its assert.
 // +cache="session"
-func (m *Bringup) Run(
+func (m *Functions) Run(
 	ctx context.Context,
 	// The environment
 	// +optional
@@ -139,19 +155,24 @@ func (m *Bringup) Run(
 	// Switch off all that makes the cluster and Flux faster than in production
 	// +optional
 	untuned bool,
+	// Keep to what the changes since this Git ref touch
+	// +optional
+	since string,
+	// Keep to these components, units, namespaces or paths, and what they need
+	// +optional
+	only []string,
+	// Bring up every unit, whatever the change touches
+	// +optional
+	all bool,
 ) (*Result, error) {
 	j := job.Job{
-		Command: "test", Env: environment, Provider: provider, KubernetesVersion: kubernetesVersion, Tags: tags,
+		Command: "test", Env: cmp.Or(environment, m.DefaultEnvironment), Since: since, Only: only, All: all, Provider: provider, KubernetesVersion: kubernetesVersion, Tags: tags,
 		Features: features != nil, Mirrors: mirror, AllowEgress: allowEgress, Flags: flags, From: from, FromSource: fromSource != nil, Rollback: rollback, Untuned: untuned,
 	}
 	if from != "" || fromSource != nil {
 		j.Command = "gate"
 	}
-	c := m.container(j, source, features)
-	if fromSource != nil {
-		c = c.WithMountedDirectory(job.FromDir, fromSource)
-	}
-	outcome, reports, err := execute(ctx, c, j)
+	outcome, reports, err := execute(ctx, m.container(ctx, j, source, features, fromSource), j)
 	if err != nil {
 		return nil, err
 	}

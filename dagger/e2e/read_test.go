@@ -68,3 +68,40 @@ func TestABadArgumentFailsWithTheChoices(t *testing.T) {
 		})
 	}
 }
+
+func TestDiffAndTheCheckOfDagger(t *testing.T) {
+	repository := newFleet(t)
+	repository.setData(t, "blue", "colour: navy")
+	dir := string(repository)
+	text, err := connect(t, dir).call("diff", args{"from": "main"})
+	wantText(t, text, err, "navy")
+	if _, log, err := commandLine(t, dir, "-m", modulePath(t), "check"); err != nil {
+		t.Errorf("%v\n%s", err, tail(log))
+	}
+	must(t, os.RemoveAll(filepath.Join(dir, "apps", "green")))
+	if _, log, err := commandLine(t, dir, "-m", modulePath(t), "check"); err == nil || !strings.Contains(log, "clusters/green/apps.yaml") {
+		t.Errorf("with a fault: %v\n%s", err, tail(log))
+	}
+}
+
+func TestTheModuleAsDaggerOneLoadsIt(t *testing.T) {
+	dir, module := string(newFleet(t)), filepath.Join(modulePath(t), "dagger")
+	for _, words := range [][]string{{"graph", "--environment", "blue"}, {"--default-environment", "blue", "graph"}} {
+		if text, log, err := commandLine(t, dir, append([]string{"-m", module, "call"}, words...)...); err != nil || !strings.Contains(text, "apps") {
+			t.Errorf("%q: got %s, %v\n%s", words, text, err, tail(log))
+		}
+	}
+	if _, log, err := commandLine(t, dir, "-m", module, "call", "graph", "--env", "blue"); err == nil || !strings.Contains(log, "unknown flag: --env") {
+		t.Errorf("a function has the argument env: %v\n%s", err, tail(log))
+	}
+}
+
+func TestWhatGitIgnoresStaysOutUnlessItIsTracked(t *testing.T) {
+	dir := string(newFleet(t))
+	must(t, os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("settings.yaml\nlocal.feature\n"), 0o644))
+	must(t, os.MkdirAll(filepath.Join(dir, "features"), 0o755))
+	// bringup reads a feature file whether or not Git ignores it, and would refuse this one.
+	must(t, os.WriteFile(filepath.Join(dir, "features", "local.feature"), []byte("Feature: F\n  @env:blue\n  Scenario: S\n    Then no such step\n"), 0o644))
+	text, err := connect(t, dir).call("check", nil)
+	wantText(t, text, err, "PASS")
+}

@@ -14,7 +14,7 @@ func TestProductionPassesWithNoOtherArgument(t *testing.T) {
 		t.Fatalf("%v\n%s", err, tail(log))
 	}
 	t.Log(text)
-	wantText(t, text, nil, "PASS", "production", "kind", "cert-manager", "envoy-gateway", "external-secrets")
+	wantText(t, text, nil, "PASS test production on kind", "13 of 13 units Ready")
 }
 
 func TestAFailingCallStillExportsItsReports(t *testing.T) {

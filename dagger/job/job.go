@@ -55,9 +55,11 @@ type Job struct {
 	Features, FromSource      bool
 	Rollback, DryRun, Untuned bool
 	// Gateway brings a preview's Gateway out, which has no login of its own.
-	Gateway        bool
-	AllowEgress    []string
-	Mirrors, Flags []string
+	Gateway           bool
+	All, Offline      bool
+	Shards            int
+	AllowEgress, Only []string
+	Mirrors, Flags    []string
 }
 
 // Validate checks what the module itself acts on. bringup checks the rest, and lists the choices.
@@ -134,6 +136,12 @@ func (j Job) Args() []string {
 	for _, destination := range j.AllowEgress {
 		set("allow-egress", destination)
 	}
+	for _, name := range j.Only {
+		set("only", name)
+	}
+	add(j.Shards != 0, "--shards="+strconv.Itoa(j.Shards))
+	add(j.All, "--all")
+	add(j.Offline, "--offline")
 	add(j.Features, "--features="+FeaturesDir)
 	add(j.FromSource, "--from="+FromDir)
 	add(j.Rollback, "--rollback")

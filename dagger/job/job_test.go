@@ -33,6 +33,8 @@ func TestArgs(t *testing.T) {
 			"bringup gate --env=a --provider=tofu --from=/from --rollback --report-dir=/reports",
 		},
 		"untuned": {Job{Command: "test", Provider: Embedded, Untuned: true}, "bringup test --provider=embedded --untuned --report-dir=/reports"},
+		"diff":    {Job{Command: "diff", From: "main", Only: []string{"a", "b"}, Offline: true}, "bringup diff --from=main --only=a --only=b --offline"},
+		"shards":  {Job{Command: "matrix", Shards: 3}, "bringup matrix --shards=3"},
 		"check":   {Job{Command: "check", Format: "sarif"}, "bringup check --output=sarif"},
 		"matrix":  {Job{Command: "matrix", Since: "main"}, "bringup matrix --since=main"},
 		"sweep":   {Job{Command: "sweep", Provider: EKS, DryRun: true}, "bringup sweep --provider=eks --dry-run"},
