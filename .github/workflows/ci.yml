@@ -40,3 +40,16 @@ jobs:
       - env:
           TARGET: ${{ matrix.target }}
         run: make "$TARGET"
+
+  # This compiles the module against the bindings of 1.0, and calls it as a user of 1.0 does.
+  dagger-1:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: dagger/dagger-for-github@27b130bf0f79a7f6fbbbe0fbca6760dc9bb40a77 # v8.4.1
+        with:
+          version: v1.0.0-beta.10
+      - run: dagger check && dagger call test --env production

@@ -2,11 +2,13 @@ name: fleet
 
 on:
   pull_request:
+  merge_group:
   push:
     branches: [main]
 
 permissions:
   contents: read
+  pull-requests: write
 
 concurrency:
   group: fleet-${{ github.ref }}

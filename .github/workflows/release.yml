@@ -12,6 +12,7 @@ jobs:
     timeout-minutes: 45
     permissions:
       contents: write
+      packages: write
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -27,3 +28,16 @@ jobs:
           args: release --clean
         env:
           GITHUB_TOKEN: ${{ github.token }}
+      - name: Publish the image
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        # The Dagger module finds the program by the last of these tags.
+        run: |
+          image=ghcr.io/$GITHUB_REPOSITORY
+          for arch in amd64 arm64; do
+            mkdir -p "out/image/$arch" && tar -xzf "dist/bringup_linux_$arch.tar.gz" -C "out/image/$arch" bringup
+          done
+          printf %s "$GITHUB_TOKEN" | docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin
+          docker buildx create --use
+          docker buildx build --push --platform linux/amd64,linux/arm64 --file Dockerfile \
+            --tag "$image:$GITHUB_REF_NAME" --tag "$image:latest" --tag "$image:source-$(sh dagger/job/source-digest.sh)" out/image

@@ -5,6 +5,7 @@ on: pull_request
 
 permissions:
   contents: read
+  pull-requests: write
 
 concurrency:
   group: upgrades-${{ github.ref }}
