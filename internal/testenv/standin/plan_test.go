@@ -70,6 +70,18 @@ func TestThePoliciesOfAClusterWithContainers(t *testing.T) {
 	}
 }
 
+func TestOnlyAClassThatASpecNamesIsSupplied(t *testing.T) {
+	r, settings := rt.Load(t, rt.New(t, rt.File("clusters/test/a.yaml",
+		rt.Object("example.com/v1", "Note", "default/plain", "spec: text"),
+		rt.Object("example.com/v1", "Database", "default/db", "spec: {storage: {storageClass: fast}}"),
+		rt.Object("v1", "PersistentVolume", "media", "spec: {storageClassName: manual}"),
+	)+rt.File("bringup.yaml", "version: 1\n")), "test")
+	plan := NewPlan(r, settings, cluster.Capabilities{}, Facts{Services: cluster.DefaultServiceRange})
+	if len(plan.Objects) != 1 || plan.Objects[0].GetName() != "fast" {
+		t.Errorf("want only the class fast, got %v", plan.Objects)
+	}
+}
+
 func TestAValueFitsItsPlace(t *testing.T) {
 	for field, want := range map[string]string{
 		"ipBlock.cidr": "198.18.", "spec.loadBalancerIP": "198.18.", "annotations.lbipam.cilium.io/ips": "198.18.", "ports.0.containerPort": "3", "spec.replicas": "1",

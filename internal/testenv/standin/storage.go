@@ -38,8 +38,11 @@ func (p *Plan) storage() {
 	}
 	classes := map[string]bool{}
 	for _, o := range p.applied {
-		for path, name := range object.Leaves(o.Object["spec"]) {
-			if key := path[len(path)-1]; (key == "storageClassName" || key == "storageClass") && !o.ID.Is(object.CRD, reference.Volume) {
+		if o.ID.Is(object.CRD, reference.Volume) {
+			continue
+		}
+		for path, name := range object.Leaves(object.Map(o.Object, "spec")) {
+			if key := path[len(path)-1]; key == "storageClassName" || key == "storageClass" {
 				classes[name] = true
 			}
 		}
