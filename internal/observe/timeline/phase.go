@@ -2,9 +2,9 @@ package timeline
 
 import (
 	"github.com/fluxcd/pkg/apis/meta"
-	"github.com/fluxcd/pkg/runtime/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/bringup-dev/bringup/internal/flux"
 	"github.com/bringup-dev/bringup/internal/object"
@@ -27,8 +27,11 @@ const (
 
 // Condition returns a condition of one of Flux's objects; one that is absent is empty.
 func Condition(u *unstructured.Unstructured, name string) metav1.Condition {
-	if condition := conditions.Get(conditions.UnstructuredGetter(u), name); condition != nil {
-		return *condition
+	var condition metav1.Condition
+	for _, fields := range object.Maps(u.Object, "status", "conditions") {
+		if fields["type"] == name && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &condition) == nil {
+			return condition
+		}
 	}
 	return metav1.Condition{}
 }
