@@ -84,7 +84,11 @@ func (h *host) start(name, program, tag string, args, env []string) (*process, e
 			cmd.Env = append(cmd.Env, key+"="+value)
 		}
 	}
-	if err := cmd.Start(); err != nil {
+	start := (*exec.Cmd).Start
+	if h.tuned.Has(tuning.TimerSlack) {
+		start = startWithSlack
+	}
+	if err := start(cmd); err != nil {
 		return nil, fmt.Errorf("starting %s: %w", name, err)
 	}
 	p := &process{cmd: cmd, done: make(chan struct{})}

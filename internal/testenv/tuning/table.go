@@ -133,6 +133,11 @@ var table = []Difference{
 		scope: Embedded, trick: HeldReads,
 	},
 	{
+		what:  "timers may fire up to 1 ms late, on Linux",
+		why:   "each busy Go program otherwise wakes thousands of times a second",
+		scope: Embedded, trick: TimerSlack,
+	},
+	{
 		what:  "admission looks for new policies and CRDs every 200 ms, and the Job controller works in steps of 50 ms",
 		why:   "Flux's start would wait up to 5 s for the first, and each of a chart's hooks for the second",
 		scope: Embedded, when: func(f Facts) bool { return f.Patched },

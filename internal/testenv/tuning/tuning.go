@@ -31,6 +31,7 @@ const (
 	DirectArtifacts Trick = "direct-artifacts"
 	HeadStart       Trick = "head-start"
 	EarlyDials      Trick = "early-dials"
+	TimerSlack      Trick = "timer-slack"
 	HeldReads       Trick = "held-reads"
 	BuildsInMemory  Trick = "builds-in-memory"
 )
